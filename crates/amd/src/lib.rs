@@ -1,0 +1,1 @@
+//! The AMD RDNA2 back end of prismc, with its cost model and simulator.

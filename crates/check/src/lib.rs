@@ -1,0 +1,1 @@
+//! Compares ways of running a shader on seeded inputs.

@@ -1,0 +1,1 @@
+//! GLSL and WGSL to SPIR-V.

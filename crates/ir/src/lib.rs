@@ -1,0 +1,1 @@
+//! The structured SSA form that prismc optimizes.

@@ -1,0 +1,1 @@
+//! What prismc's back ends share: machine IR, scheduling, spilling and register allocation.

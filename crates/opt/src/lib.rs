@@ -1,0 +1,1 @@
+//! The optimizer of prismc: passes and algebraic rules.

@@ -1,0 +1,1 @@
+//! An optimizing GPU shader compiler and offline analyzer.

@@ -1,0 +1,1 @@
+//! Reads SPIR-V into prismc's IR and writes it back.

@@ -1,0 +1,1 @@
+//! What a shader runs on and what it produces: buffers, images and stage inputs and outputs.
