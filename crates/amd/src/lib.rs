@@ -1,1 +1,3 @@
 //! The AMD RDNA2 back end of prismc, with its cost model and simulator.
+
+pub mod abi;

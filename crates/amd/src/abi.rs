@@ -1,0 +1,524 @@
+//! The metadata of a compiled shader and the calling convention that it describes.
+//!
+//! The convention is of the same kind as that of Mesa's RADV driver, and [`Metadata`] can describe
+//! RADV's binaries as well as ours. `docs/rdna2-abi.md` gives the prologue of each stage.
+
+use bitflags::bitflags;
+
+/// The high half of every 32-bit pointer in a user SGPR. `s_movk_i32 sN, 0x8000` makes it.
+pub const POINTER_HIGH: u32 = 0xffff_8000;
+/// Added, with the carry, to the high half of the scratch base: it turns the flags in the top
+/// 16 bits of that word into the top bits of an address.
+pub const SCRATCH_HIGH_ADDEND: u32 = 0x7fff_0000;
+/// Bytes from one vertex to the next in the one vertex buffer.
+pub const VERTEX_STRIDE: u32 = 32 * ATTRIBUTE_BYTES;
+/// Bytes of one attribute: the one at location `n` is four dwords at `n * ATTRIBUTE_BYTES`.
+pub const ATTRIBUTE_BYTES: u32 = 16;
+/// Where the FMASK descriptor lies in a sampled image or a combined image and sampler.
+pub const FMASK_OFFSET: u32 = 32;
+/// Where the sampler lies in a combined image and sampler.
+pub const COMBINED_SAMPLER_OFFSET: u32 = 80;
+
+/// What the driver must know to launch a shader's code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Metadata {
+    /// The stage, with its inputs and outputs.
+    pub stage: StageAbi,
+    /// Lanes in a wave: 32 or 64.
+    pub wave_size: u32,
+    /// The code uses no VGPR at or above this number.
+    pub vgprs: u32,
+    /// The code uses no numbered SGPR at or above this number. VCC is always available.
+    pub sgprs: u32,
+    /// The initial float mode.
+    pub float_mode: FloatMode,
+    /// LDS bytes of one workgroup.
+    pub lds_bytes: u32,
+    /// Scratch bytes of one lane. When it is not zero, the wave gets a scratch offset SGPR.
+    pub scratch_bytes: u32,
+    /// What each user SGPR holds, in order from [`StageAbi::first_user_sgpr`].
+    pub user_sgprs: Vec<UserSgpr>,
+    /// Where each binding lies in its descriptor set.
+    pub descriptors: DescriptorLayout,
+}
+
+impl Metadata {
+    /// The metadata of a shader that uses no register, memory or descriptor yet.
+    pub fn new(stage: StageAbi, wave_size: u32) -> Self {
+        Self {
+            stage,
+            wave_size,
+            vgprs: 0,
+            sgprs: 0,
+            float_mode: FloatMode::KEEP_DENORMALS,
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            user_sgprs: Vec::new(),
+            descriptors: DescriptorLayout::default(),
+        }
+    }
+
+    /// Every SGPR that holds a value when a wave starts, with its number.
+    pub fn input_sgprs(&self) -> Vec<(u32, InputSgpr)> {
+        use InputSgpr::*;
+        let scratch = (self.scratch_bytes > 0).then_some(ScratchOffset);
+        let user = self.user_sgprs.iter().map(|&sgpr| User(sgpr));
+        let mut inputs: Vec<_> = (self.stage.first_user_sgpr()..).zip(user).collect();
+        let next = self.stage.first_user_sgpr() + inputs.len() as u32;
+        match &self.stage {
+            StageAbi::Compute(compute) => {
+                let ids = (0..3).filter(|&axis| compute.workgroup_id[usize::from(axis)]).map(WorkgroupId);
+                inputs.extend((next..).zip(ids.chain(compute.group_info.then_some(GroupInfo)).chain(scratch)));
+            }
+            StageAbi::Fragment(_) => inputs.extend((next..).zip([PrimitiveMask].into_iter().chain(scratch))),
+            StageAbi::Vertex(_) => {
+                inputs.extend([(0, User(UserSgpr::Scratch(0))), (1, User(UserSgpr::Scratch(1)))]);
+                inputs.extend([(2, GroupInfo), (3, MergedWaveInfo), (5, ScratchOffset)]);
+            }
+        }
+        inputs
+    }
+
+    /// The number of the SGPR that holds `input`, if the shader asked for it.
+    pub fn sgpr(&self, input: InputSgpr) -> Option<u32> {
+        self.input_sgprs().into_iter().find(|&(_, held)| held == input).map(|(number, _)| number)
+    }
+}
+
+/// Which denormals arithmetic keeps. Rounding is to nearest even, DX10 clamp is on (a clamped NaN
+/// is zero) and IEEE mode is off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatMode {
+    /// For 32-bit floats. The output modifier (`omod`) works only when this is off.
+    pub denormals_32: bool,
+    /// For 16- and 64-bit floats.
+    pub denormals_16_64: bool,
+}
+
+impl FloatMode {
+    /// The mode of our code.
+    pub const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true };
+    /// The mode of Mesa's code, unless the shader asks for another.
+    pub const FLUSH_32: Self = Self { denormals_32: false, denormals_16_64: true };
+}
+
+/// A dword that the driver puts in an SGPR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UserSgpr {
+    /// Half 0 (low) or 1 (high) of the scratch base in a compute shader, and of a pointer to the
+    /// scratch base in the other stages.
+    Scratch(u8),
+    /// A 32-bit pointer to this descriptor set.
+    DescriptorSet(u32),
+    /// A 32-bit pointer to an array of 32-bit pointers, indexed by set: for more sets than SGPRs.
+    DescriptorSetTable,
+    /// A 32-bit pointer to the push constants.
+    PushConstants,
+    /// The push-constant dword with this index.
+    PushConstantDword(u32),
+    /// The number of workgroups along this axis.
+    GridSize(u8),
+    /// A 32-bit pointer to the descriptor of the vertex buffer.
+    VertexBuffers,
+    /// The draw's first vertex, which the vertex id VGPR leaves out.
+    BaseVertex,
+    /// The draw's first instance, which the instance id VGPR leaves out.
+    BaseInstance,
+    /// The index of the draw in a multi-draw.
+    DrawId,
+    /// The index of the view in a multiview pass.
+    ViewIndex,
+    /// Declared but never read, as some of RADV's are.
+    Unused,
+}
+
+/// What an SGPR holds when a wave starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InputSgpr {
+    /// A value from the driver.
+    User(UserSgpr),
+    /// Compute: the workgroup's id along this axis.
+    WorkgroupId(u8),
+    /// Compute (`tg_size`): bits 0..6 count the workgroup's waves; bits 6..12 and bits 20..25 both
+    /// hold the index of this one.
+    ///
+    /// Vertex (`gs_tg_info`): bits 12..21 count the group's vertices, bits 22..31 its primitives.
+    GroupInfo,
+    /// Vertex: bits 0..8 count the wave's vertices, bits 8..16 its primitives, bits 24..28 hold its
+    /// index in the group, and bits 28..32 count the group's waves.
+    MergedWaveInfo,
+    /// Fragment: what `m0` must hold for interpolation.
+    PrimitiveMask,
+    /// The wave's byte offset from the scratch base.
+    ScratchOffset,
+}
+
+/// The part of the convention that depends on the stage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StageAbi {
+    /// A compute shader.
+    Compute(ComputeAbi),
+    /// A vertex shader, run as an NGG primitive shader in passthrough mode.
+    Vertex(VertexAbi),
+    /// A fragment shader.
+    Fragment(FragmentAbi),
+}
+
+impl StageAbi {
+    /// The SGPR that holds the first of [`Metadata::user_sgprs`].
+    pub fn first_user_sgpr(&self) -> u32 {
+        match self {
+            Self::Vertex(_) => 8,
+            Self::Compute(_) | Self::Fragment(_) => 0,
+        }
+    }
+
+    /// How many user SGPRs the hardware can load.
+    pub fn max_user_sgprs(&self) -> usize {
+        match self {
+            Self::Compute(_) => 16,
+            Self::Vertex(_) | Self::Fragment(_) => 32,
+        }
+    }
+}
+
+/// The inputs of a compute shader. The local invocation id is in `v0`, `v1` and `v2`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ComputeAbi {
+    /// Invocations along each axis of a workgroup. They fill waves in x, y, z order.
+    pub workgroup_size: [u32; 3],
+    /// The axes that get an [`InputSgpr::WorkgroupId`].
+    pub workgroup_id: [bool; 3],
+    /// Whether the wave gets [`InputSgpr::GroupInfo`].
+    pub group_info: bool,
+}
+
+/// The outputs of a vertex shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VertexAbi {
+    /// What `param0`, `param1`, ... carry.
+    pub parameters: Vec<Varying>,
+    /// The point size is in x of the miscellaneous position export.
+    pub point_size: bool,
+    /// The layer is in bits 0..11 of z of the miscellaneous position export.
+    pub layer: bool,
+    /// The viewport index is in bits 16..20 of z of the miscellaneous position export.
+    pub viewport_index: bool,
+    /// The number of clip distances.
+    pub clip_distances: u32,
+    /// The number of cull distances, which are packed after the clip distances.
+    pub cull_distances: u32,
+}
+
+impl VertexAbi {
+    /// The VGPR with the lane's primitive, in the form that `exp prim` takes.
+    pub const PRIMITIVE_VGPR: u32 = 0;
+    /// The VGPR with the id of the lane's primitive.
+    pub const PRIMITIVE_ID_VGPR: u32 = 2;
+    /// The VGPR with the vertex index less the base vertex.
+    pub const VERTEX_ID_VGPR: u32 = 5;
+    /// The VGPR with the instance index less the base instance.
+    pub const INSTANCE_ID_VGPR: u32 = 8;
+
+    /// What `pos0`, `pos1`, ... carry. The last one is exported with `done`.
+    pub fn position_exports(&self) -> Vec<PositionExport> {
+        let miscellaneous = self.point_size || self.layer || self.viewport_index;
+        let distances = (0..self.clip_distances + self.cull_distances).step_by(4).map(PositionExport::Distances);
+        let fixed = [Some(PositionExport::Position), miscellaneous.then_some(PositionExport::Miscellaneous)];
+        fixed.into_iter().flatten().chain(distances).collect()
+    }
+}
+
+/// The contents of one position export.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PositionExport {
+    /// The clip-space position.
+    Position,
+    /// Point size, layer and viewport index.
+    Miscellaneous,
+    /// Up to four of the clip and cull distances, from this one on.
+    Distances(u32),
+}
+
+/// What one parameter slot carries from the vertex stage to the fragment stage: four dwords.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Varying {
+    /// The shader's variables at this location.
+    Location(u32),
+    /// Up to four of the clip and cull distances, from this one on.
+    Distances(u32),
+    /// The primitive id, in x.
+    PrimitiveId,
+    /// The viewport index, in x.
+    ViewportIndex,
+    /// The point coordinate, in x and y. The rasterizer makes it.
+    PointCoord,
+}
+
+/// One `attrN` of a fragment shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    /// What it carries.
+    pub varying: Varying,
+    /// Whether it holds the provoking vertex's bits alone, to be read with `v_interp_mov_f32 p0`.
+    pub flat: bool,
+}
+
+/// The inputs and outputs of a fragment shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FragmentAbi {
+    /// The input VGPRs.
+    pub inputs: PixelInputs,
+    /// What `attr0`, `attr1`, ... carry.
+    pub attributes: Vec<Attribute>,
+    /// What `mrt0`, `mrt1`, ... carry: targets that are not written leave no gap.
+    pub colors: Vec<ColorExport>,
+    /// The depth is in x of `mrtz`.
+    pub depth: bool,
+    /// The stencil reference is in y of `mrtz`.
+    pub stencil: bool,
+    /// The sample mask is in z of `mrtz`.
+    pub sample_mask: bool,
+}
+
+bitflags! {
+    /// The input VGPRs of a fragment shader: the register `SPI_PS_INPUT_ENA`. Those that are set
+    /// are packed from `v0` in this order.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct PixelInputs: u16 {
+        /// Perspective-correct barycentrics (i, j) at the sample.
+        const PERSP_SAMPLE = 1 << 0;
+        /// Perspective-correct barycentrics at the pixel's centre.
+        const PERSP_CENTER = 1 << 1;
+        /// Perspective-correct barycentrics at the centroid.
+        const PERSP_CENTROID = 1 << 2;
+        /// i/w, j/w and 1/w.
+        const PERSP_PULL_MODEL = 1 << 3;
+        /// Screen-space barycentrics at the sample.
+        const LINEAR_SAMPLE = 1 << 4;
+        /// Screen-space barycentrics at the pixel's centre.
+        const LINEAR_CENTER = 1 << 5;
+        /// Screen-space barycentrics at the centroid.
+        const LINEAR_CENTROID = 1 << 6;
+        /// Never read: it is the cheapest input that satisfies [`PixelInputs::completed`].
+        const LINE_STIPPLE = 1 << 7;
+        /// `FragCoord.x`.
+        const POSITION_X = 1 << 8;
+        /// `FragCoord.y`.
+        const POSITION_Y = 1 << 9;
+        /// `FragCoord.z`.
+        const POSITION_Z = 1 << 10;
+        /// The reciprocal of `FragCoord.w`.
+        const POSITION_W = 1 << 11;
+        /// A float that is positive for a front face and negative for a back face.
+        const FRONT_FACE = 1 << 12;
+        /// The sample's index in bits 8..12 and the layer in bits 16..29.
+        const ANCILLARY = 1 << 13;
+        /// The mask of covered samples.
+        const SAMPLE_COVERAGE = 1 << 14;
+        /// The pixel's integer x in the low half and y in the high half.
+        const POSITION_FIXED = 1 << 15;
+    }
+}
+
+impl PixelInputs {
+    /// Adds what the hardware insists on: a perspective input beside w, and one of the first eight.
+    pub fn completed(mut self) -> Self {
+        if self.contains(Self::POSITION_W) && self.bits() & 0xf == 0 {
+            self |= Self::PERSP_CENTER;
+        }
+        if self.bits() & 0xff == 0 {
+            self |= Self::LINE_STIPPLE;
+        }
+        self
+    }
+
+    /// The number of VGPRs that these inputs fill.
+    pub fn vgpr_count(self) -> u32 {
+        let barycentric_pairs = (self.bits() & 0x7f).count_ones();
+        self.bits().count_ones() + barycentric_pairs + u32::from(self.contains(Self::PERSP_PULL_MODEL))
+    }
+
+    /// The first VGPR of `input`, which is one flag, if it is among these inputs.
+    pub fn vgpr(self, input: Self) -> Option<u32> {
+        self.contains(input).then(|| Self::from_bits_retain(self.bits() & (input.bits() - 1)).vgpr_count())
+    }
+}
+
+/// One `mrtN` of a fragment shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ColorExport {
+    /// The location of the shader's output.
+    pub location: u32,
+    /// How the channels are packed.
+    pub format: ColorFormat,
+}
+
+/// How a colour export packs its four channels. All but `Bits32` are exported with `compr`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColorFormat {
+    /// A dword a channel.
+    Bits32,
+    /// Pairs of 16-bit floats: the format for an RGBA8 normalized target.
+    Float16,
+    /// Pairs of 16-bit unsigned integers: the format for an RGBA8 unsigned target.
+    Uint16,
+    /// Pairs of 16-bit signed integers: the format for an RGBA8 signed target.
+    Sint16,
+}
+
+/// What a binding holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DescriptorKind {
+    /// A uniform or storage buffer.
+    Buffer,
+    /// A uniform or storage texel buffer.
+    TexelBuffer,
+    /// A sampler.
+    Sampler,
+    /// A storage image.
+    StorageImage,
+    /// A sampled image or an input attachment, then its FMASK.
+    SampledImage,
+    /// A sampled image, its FMASK, and a sampler at [`COMBINED_SAMPLER_OFFSET`].
+    CombinedImageSampler,
+}
+
+impl DescriptorKind {
+    /// Bytes from one element of a binding to the next.
+    pub fn stride(self) -> u32 {
+        match self {
+            Self::Buffer | Self::TexelBuffer | Self::Sampler => 16,
+            Self::StorageImage => 32,
+            Self::SampledImage => 64,
+            Self::CombinedImageSampler => 96,
+        }
+    }
+
+    fn alignment(self) -> u32 {
+        self.stride().min(32)
+    }
+}
+
+/// One binding that a shader declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Binding {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding number.
+    pub binding: u32,
+    /// What it holds.
+    pub kind: DescriptorKind,
+    /// The number of array elements; 1 when it is no array.
+    pub count: u32,
+}
+
+/// A binding with its place in its set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlacedBinding {
+    /// The binding.
+    pub binding: Binding,
+    /// The byte offset of its first element from the set's pointer.
+    pub offset: u32,
+}
+
+impl PlacedBinding {
+    /// Bytes from one element to the next.
+    pub fn stride(&self) -> u32 {
+        self.binding.kind.stride()
+    }
+
+    /// The byte offset of the first element's sampler, for a binding that has one.
+    pub fn sampler_offset(&self) -> u32 {
+        let combined = self.binding.kind == DescriptorKind::CombinedImageSampler;
+        self.offset.saturating_add(if combined { COMBINED_SAMPLER_OFFSET } else { 0 })
+    }
+}
+
+/// The layout of all descriptor sets of a shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DescriptorLayout {
+    /// Sorted by set and binding.
+    bindings: Vec<PlacedBinding>,
+}
+
+impl DescriptorLayout {
+    /// Lays out bindings as RADV does: by number, but with those aligned like the set's last
+    /// binding after all others. An image and a sampler declared on one binding become a combined one.
+    pub fn new(declared: impl IntoIterator<Item = Binding>) -> Self {
+        let mut bindings: Vec<_> = declared.into_iter().map(|binding| PlacedBinding { binding, offset: 0 }).collect();
+        bindings.sort_by_key(|placed| (placed.binding.set, placed.binding.binding));
+        bindings.dedup_by(|PlacedBinding { binding: alias, .. }, PlacedBinding { binding: kept, .. }| {
+            let same = (alias.set, alias.binding) == (kept.set, kept.binding);
+            if same {
+                kept.count = kept.count.max(alias.count);
+                if kept.kind != alias.kind {
+                    kept.kind = DescriptorKind::CombinedImageSampler;
+                }
+            }
+            same
+        });
+        for set in bindings.chunk_by_mut(|a, b| a.binding.set == b.binding.set) {
+            let last_alignment = set[set.len() - 1].binding.kind.alignment();
+            let mut size = 0u32;
+            for late in [false, true] {
+                for placed in set.iter_mut().filter(|p| (p.binding.kind.alignment() == last_alignment) == late) {
+                    placed.offset = size.checked_next_multiple_of(placed.binding.kind.alignment()).unwrap_or(u32::MAX);
+                    size = placed.offset.saturating_add(placed.stride().saturating_mul(placed.binding.count));
+                }
+            }
+        }
+        Self { bindings }
+    }
+
+    /// All bindings, sorted by set and binding.
+    pub fn bindings(&self) -> &[PlacedBinding] {
+        &self.bindings
+    }
+
+    /// The place of one binding.
+    pub fn find(&self, set: u32, binding: u32) -> Option<&PlacedBinding> {
+        let index = self.bindings.binary_search_by_key(&(set, binding), |p| (p.binding.set, p.binding.binding));
+        index.ok().map(|index| &self.bindings[index])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn offsets(kinds: &[(u32, DescriptorKind)]) -> Vec<u32> {
+        let layout =
+            DescriptorLayout::new(kinds.iter().map(|&(binding, kind)| Binding { set: 0, binding, kind, count: 1 }));
+        layout.bindings().iter().map(|placed| placed.offset).collect()
+    }
+
+    #[test]
+    fn descriptors_lie_where_radv_puts_them() {
+        use DescriptorKind::*;
+        let combined = CombinedImageSampler;
+        let kinds = [combined, combined, combined, TexelBuffer, StorageImage, SampledImage, Sampler];
+        assert_eq!(offsets(&(0..).zip(kinds).collect::<Vec<_>>()), [0, 0x60, 0xc0, 0x180, 0x120, 0x140, 0x190]);
+        assert_eq!(offsets(&[(7, StorageImage), (2, Buffer)]), [0, 32]);
+        assert_eq!(offsets(&[(0, Sampler), (0, SampledImage), (1, Buffer)]), [0, 96]);
+    }
+
+    #[test]
+    fn system_sgprs_follow_the_user_sgprs() {
+        let compute = ComputeAbi { workgroup_size: [64, 1, 1], workgroup_id: [false, true, false], group_info: true };
+        let mut metadata = Metadata::new(StageAbi::Compute(compute), 64);
+        metadata.user_sgprs = vec![UserSgpr::Scratch(0), UserSgpr::Scratch(1), UserSgpr::DescriptorSet(0)];
+        assert_eq!(metadata.sgpr(InputSgpr::ScratchOffset), None);
+        metadata.scratch_bytes = 4;
+        let wanted = [InputSgpr::WorkgroupId(1), InputSgpr::GroupInfo, InputSgpr::ScratchOffset];
+        assert_eq!(wanted.map(|input| metadata.sgpr(input)), [Some(3), Some(4), Some(5)]);
+    }
+
+    #[test]
+    fn pixel_inputs_are_packed_in_order() {
+        let inputs = (PixelInputs::LINEAR_CENTER | PixelInputs::POSITION_W | PixelInputs::FRONT_FACE).completed();
+        assert_eq!(inputs.vgpr(PixelInputs::LINEAR_CENTER), Some(2));
+        assert_eq!(inputs.vgpr(PixelInputs::FRONT_FACE), Some(5));
+        assert_eq!(PixelInputs::POSITION_X.completed().vgpr(PixelInputs::POSITION_X), Some(1));
+    }
+}
