@@ -1,0 +1,120 @@
+//! What the shared passes need to know about a GPU.
+
+use crate::{File, Graph, Reg};
+use std::fmt;
+
+/// A GPU, as set up for one shader (wave size, workgroup size).
+pub trait Machine {
+    /// An opcode with its modifiers.
+    type Op: Copy;
+
+    /// Its registers.
+    fn registers(&self) -> &Registers;
+
+    /// What an instruction does besides reading its operands and writing its results.
+    fn info(&self, op: &Self::Op) -> OpInfo;
+
+    /// Prints an opcode and its modifiers.
+    fn write_op(&self, op: &Self::Op, f: &mut fmt::Formatter) -> fmt::Result;
+
+    /// Prints `size` units from `reg` on.
+    fn write_reg(&self, reg: Reg, size: u8, f: &mut fmt::Formatter) -> fmt::Result;
+}
+
+/// A GPU's registers.
+#[derive(Clone, Debug)]
+pub struct Registers {
+    /// The files that are allocated, indexed by [`File`].
+    pub files: Vec<FileInfo>,
+    /// The first unit of the execution mask, if instructions write it. Such a write is ordered against every
+    /// instruction that mentions a lane-file temporary or has [`OpInfo::reads_exec`].
+    pub exec: Option<Reg>,
+    /// A condition flag that many instructions overwrite, such as `scc`. It is never live from one block into another,
+    /// a write that nothing reads is no reason to keep or to order an instruction, and copies and spills preserve it.
+    /// Every other physical register is taken to be always live.
+    pub flag: Option<Reg>,
+}
+
+impl Registers {
+    /// The description of a file.
+    #[inline]
+    pub fn file(&self, file: File) -> &FileInfo {
+        &self.files[file.index()]
+    }
+}
+
+/// A register file.
+#[derive(Clone, Debug)]
+pub struct FileInfo {
+    /// A short prefix for printing classes, such as `v`.
+    pub name: &'static str,
+    /// Whether each lane has its own registers, or the wave has one set.
+    pub graph: Graph,
+    /// Its first unit; a multiple of every alignment.
+    pub first: Reg,
+    /// The width of a unit, for cutting constants up.
+    pub unit_bits: u8,
+    /// The register counts beyond which fewer waves fit, rising. The last is the most that this shader may use. Leave
+    /// out steps that something else (shared memory, the workgroup size) puts out of reach.
+    pub steps: Vec<OccupancyStep>,
+    /// Units outside that range, such as `vcc` and `m0`, which temporaries get only through constraints.
+    pub special: Vec<Reg>,
+    /// The most units that one move can copy, if both sides are aligned to as many; a power of two.
+    pub widest_move: u8,
+    /// A unit outside the allocated range that breaks cycles of copies, for a file with no harmless swap.
+    pub swap_scratch: Option<Reg>,
+    /// Where values go that do not fit.
+    pub spill_area: SpillArea,
+}
+
+/// With at most `units` registers, `waves` waves fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OccupancyStep {
+    /// Units of the file.
+    pub units: u16,
+    /// Waves or threads on one SIMD.
+    pub waves: u16,
+}
+
+/// Where a file spills to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SpillArea {
+    /// Scratch memory.
+    Memory,
+    /// The lanes of reserved registers of another file, `lanes` to a register.
+    Lanes {
+        /// The lane file.
+        file: File,
+        /// The wave size.
+        lanes: u8,
+    },
+}
+
+/// What scheduling and dead-code removal know about an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OpInfo {
+    /// The kinds of state that it reads, one bit each as the target likes (buffers, shared memory, exports, a clock).
+    /// Leave out memory that nothing writes while the shader runs.
+    pub reads: u8,
+    /// The kinds that it writes. It is then never removed, and keeps its order with all that read or write them. A
+    /// barrier writes all that it orders.
+    pub writes: u8,
+    /// Whether it depends on the execution mask though it may mention no lane-file temporary.
+    pub reads_exec: bool,
+    /// Whether the spiller may repeat it anywhere in place of a reload, given that it has one result and only
+    /// constant operands.
+    pub rematerializable: bool,
+    /// Cycles until the next instruction can issue.
+    pub issue: u8,
+    /// Cycles until its results can be read.
+    pub latency: u16,
+    /// Nonzero for a memory access. Neighbours with the same number form a clause; they gain most if they also have
+    /// the same first wave-file operand (the descriptor or base address).
+    pub clause: u8,
+}
+
+impl OpInfo {
+    /// Plain arithmetic; a base for struct updates.
+    pub const PURE: OpInfo =
+        OpInfo { reads: 0, writes: 0, reads_exec: false, rematerializable: false, issue: 1, latency: 1, clause: 0 };
+}
