@@ -1,0 +1,194 @@
+//! A whole shader: its stage, its variables and its code.
+
+use crate::{Function, IdVec, ImageType, Io, MemType, MemTypeKind, MemTypes, PathLayout, Pos, Value, Var};
+
+crate::named_enum! {
+    /// A pipeline stage.
+    pub enum Stage {
+        Vertex = "vertex",
+        Geometry = "geometry",
+        Fragment = "fragment",
+        Compute = "compute",
+    }
+}
+
+crate::named_enum! {
+    /// Where a variable lives.
+    pub enum Space {
+        /// One copy for each invocation.
+        Local = "local",
+        /// A read-only table: its initializer.
+        Constant = "constant",
+        /// One copy for each workgroup.
+        Shared = "shared",
+        /// A read-only buffer.
+        Uniform = "uniform",
+        /// A buffer that may be written, and that may overlap another unless one of them is `RESTRICT`.
+        Storage = "storage",
+        Push = "push",
+        Input = "input",
+        Output = "output",
+        /// Images and samplers.
+        Resource = "resource",
+    }
+}
+
+impl Space {
+    /// Whether nothing can change its contents while the shader runs.
+    pub const fn is_read_only(self) -> bool {
+        matches!(self, Self::Constant | Self::Uniform | Self::Push | Self::Input)
+    }
+
+    /// Whether its variables are reached through descriptors.
+    pub const fn has_descriptors(self) -> bool {
+        matches!(self, Self::Uniform | Self::Storage | Self::Resource)
+    }
+}
+
+bitflags::bitflags! {
+    /// What a shader declares about a whole variable.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct VarFlags: u8 {
+        /// Not written through this variable. Another one that overlaps it may still be.
+        const READ_ONLY = 1;
+        const WRITE_ONLY = 1 << 1;
+        /// Overlaps no other variable.
+        const RESTRICT = 1 << 2;
+        /// Declared to overlap others.
+        const ALIASED = 1 << 3;
+    }
+}
+
+/// Where a pipeline layout puts a descriptor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+}
+
+/// A variable. Passes may add variables but never remove one, so ids stay valid and the interface survives.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// For people; it may be empty.
+    pub name: String,
+    pub space: Space,
+    /// In a space with descriptors, an array here is an array of descriptors.
+    pub ty: MemType,
+    pub flags: VarFlags,
+    /// Meaningful in spaces with descriptors.
+    pub binding: Binding,
+    /// Meaningful for inputs and outputs.
+    pub io: Io,
+    /// The contents when the shader starts, in the type's layout; undefined without.
+    pub initializer: Option<Vec<u8>>,
+}
+
+impl Variable {
+    /// A variable without name, decorations or initializer.
+    pub fn new(space: Space, ty: MemType) -> Self {
+        Self {
+            name: String::new(),
+            space,
+            ty,
+            flags: VarFlags::empty(),
+            binding: Binding::default(),
+            io: Io::default(),
+            initializer: None,
+        }
+    }
+}
+
+/// A place in the user's source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SourcePosition {
+    /// An index into [`Shader::files`].
+    pub file: u32,
+    /// From 1; 0 if unknown.
+    pub line: u32,
+    /// From 1; 0 if unknown.
+    pub column: u32,
+}
+
+/// One entry point.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub stage: Stage,
+    /// The entry point's name.
+    pub entry: String,
+    /// All ones outside the compute stage.
+    pub workgroup_size: [u32; 3],
+    /// The workgroup size is only the default of specialization constants, so no pass may rely on it.
+    pub workgroup_size_overridable: bool,
+    /// A compute shader whose quads are 2×2 invocations; otherwise they are four in a row.
+    pub square_quads: bool,
+    pub types: MemTypes,
+    pub vars: IdVec<Var, Variable>,
+    pub func: Function,
+    /// The names of source files.
+    pub files: Vec<String>,
+    /// The first entry is the unknown position.
+    pub positions: IdVec<Pos, SourcePosition>,
+}
+
+impl Shader {
+    /// Locations of inputs and outputs are below this.
+    pub const MAX_LOCATIONS: u32 = 128;
+
+    /// A shader with no variables and an empty body.
+    pub fn new(stage: Stage, entry: impl Into<String>) -> Self {
+        Self {
+            stage,
+            entry: entry.into(),
+            workgroup_size: [1; 3],
+            workgroup_size_overridable: false,
+            square_quads: false,
+            types: MemTypes::default(),
+            vars: IdVec::default(),
+            func: Function::default(),
+            files: Vec::new(),
+            positions: IdVec::filled(1, SourcePosition::default()),
+        }
+    }
+
+    /// The type behind one descriptor, if the variable is an array of them, and the array's length.
+    pub fn descriptor_array(&self, var: Var) -> Option<(MemType, Option<u32>)> {
+        match self.types[self.vars[var].ty] {
+            MemTypeKind::Array { element, length, .. } if self.vars[var].space.has_descriptors() => {
+                Some((element, length))
+            }
+            _ => None,
+        }
+    }
+
+    /// The variable's type, less any array of descriptors around it.
+    pub fn content_type(&self, var: Var) -> MemType {
+        self.descriptor_array(var).map_or(self.vars[var].ty, |(element, _)| element)
+    }
+
+    /// The type of the image or images in a variable.
+    pub fn image_type(&self, var: Var) -> Option<ImageType> {
+        match self.types[self.content_type(var)] {
+            MemTypeKind::Image(image) | MemTypeKind::SampledImage(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    /// Splits a path into the descriptor index, if the variable has one, and the indices inside the contents.
+    pub fn split_path<'a>(&self, var: Var, path: &'a [Value]) -> (Option<Value>, &'a [Value]) {
+        match (self.descriptor_array(var), path) {
+            (Some(_), [index, inner @ ..]) => (Some(*index), inner),
+            _ => (None, path),
+        }
+    }
+
+    /// Where `indices`, which are values of `func` without the descriptor index, lead inside a variable.
+    pub fn follow(&self, func: &Function, var: Var, indices: &[Value]) -> Option<PathLayout> {
+        self.types.follow(self.content_type(var), indices.iter().map(|&index| func.constant(index)))
+    }
+
+    /// `file:line` for a message, if the position is known.
+    pub fn describe(&self, pos: Pos) -> Option<String> {
+        let position = self.positions.get(pos).filter(|position| position.line != 0)?;
+        Some(format!("{}:{}", self.files.get(position.file as usize)?, position.line))
+    }
+}
