@@ -4,7 +4,11 @@
 //! [`compile`] may be called from many threads at once.
 
 mod error;
+#[cfg(feature = "glsl")]
+mod glsl;
 mod stage;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 use std::path::{Path, PathBuf};
 
@@ -65,6 +69,22 @@ pub struct EntryPoint {
 /// `path` is not read: it names the source in errors and line information, tells the GLSL stage,
 /// and is where `#include` starts to look.
 pub fn compile(language: Language, path: &Path, source: &[u8], options: &Options) -> Result<Vec<EntryPoint>, Error> {
-    let _ = (source, options);
-    Err(Error::new(path, format!("this build has no {language:?} front end")))
+    type FrontEnd = fn(&Path, &str, &Options) -> Result<Vec<EntryPoint>, Error>;
+    const FRONT_ENDS: &[(Language, FrontEnd)] = &[
+        #[cfg(feature = "glsl")]
+        (Language::Glsl, glsl::compile),
+        #[cfg(feature = "wgsl")]
+        (Language::Wgsl, wgsl::compile),
+    ];
+    let Some((_, front_end)) = FRONT_ENDS.iter().find(|(known, _)| *known == language) else {
+        let feature = format!("{language:?}").to_lowercase();
+        let message = format!("this build cannot read the language: enable the cargo feature `{feature}`");
+        return Err(Error::new(path, message));
+    };
+    front_end(path, &decode(source), options)
+}
+
+/// Source bytes as text with plain line ends and no byte order mark.
+fn decode(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
