@@ -28,6 +28,9 @@ pub struct Metadata {
     pub wave_size: u32,
     /// The code uses no VGPR at or above this number.
     pub vgprs: u32,
+    /// In wave64, this many more VGPRs start at the next multiple of four. Lanes `n` and `n + 32` share their storage,
+    /// which lets `ds_bpermute_b32` reach the other half of the wave.
+    pub shared_vgprs: u32,
     /// The code uses no numbered SGPR at or above this number. VCC is always available.
     pub sgprs: u32,
     /// The initial float mode.
@@ -49,6 +52,7 @@ impl Metadata {
             stage,
             wave_size,
             vgprs: 0,
+            shared_vgprs: 0,
             sgprs: 0,
             float_mode: FloatMode::KEEP_DENORMALS,
             lds_bytes: 0,
@@ -350,6 +354,8 @@ impl PixelInputs {
 pub struct ColorExport {
     /// The location of the shader's output.
     pub location: u32,
+    /// 1 for the second source of dual-source blending, else 0.
+    pub index: u32,
     /// How the channels are packed.
     pub format: ColorFormat,
 }
