@@ -9,6 +9,7 @@
 
 mod alu;
 mod builder;
+mod divergence;
 pub mod eval;
 mod function;
 mod ids;
@@ -22,6 +23,7 @@ mod types;
 
 pub use alu::{Alu, Signature};
 pub use builder::Builder;
+pub use divergence::Divergence;
 pub use function::{Function, Inst, Region, RegionKind};
 pub use ids::{Block, Id, IdVec, MemType, Pos, RegionId, Value, Var};
 pub use image::{Dim, ImageArg, ImageArgs, ImageKind, ImageOp, ImageType};
