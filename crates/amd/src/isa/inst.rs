@@ -172,6 +172,12 @@ impl Inst {
             || !self.masks_are_vcc()
     }
 
+    /// Whether a VOP1, VOP2 or VOPC opcode is encoded as VOP3.
+    pub(super) fn is_vop3_form(&self) -> bool {
+        let has_form = self.format().is_short_valu() && !self.opcode.has(Traits::SHORT_ONLY);
+        has_form && self.mods.extension == Extension::None && (self.mods.has(Flags::FORCE_VOP3) || self.needs_vop3())
+    }
+
     /// Whether the lane masks of a VOP2 or VOPC opcode are in vcc, where its 32-bit encoding has them.
     pub(super) fn masks_are_vcc(&self) -> bool {
         let info = self.opcode.info();
@@ -278,6 +284,28 @@ impl Opcode {
         let channels = self.image_channels(mods);
         let data = if mods.has(Flags::D16) { channels.div_ceil(2) } else { channels };
         data + u8::from(mods.has(Flags::TFE))
+    }
+
+    /// The number of registers that a vector memory instruction returns, if any.
+    pub fn memory_result_size(self, mods: &Modifiers) -> Option<u8> {
+        if self.has(Traits::ATOMIC) && !mods.has(Flags::GLC) {
+            return None;
+        }
+        match self.info().defs.first()?.size(WaveSize::Wave32) {
+            Some(size) => Some(size + u8::from(mods.has(Flags::TFE))),
+            None if matches!(self, Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap) => {
+                Some(self.image_data_size(mods).div_ceil(2))
+            }
+            None => Some(self.image_data_size(mods)),
+        }
+    }
+
+    /// The number of data registers that a vector memory store or atomic reads.
+    pub fn memory_data_size(self, mods: &Modifiers) -> Option<u8> {
+        self.has(Traits::STORE.union(Traits::ATOMIC)).then(|| {
+            let ty = self.info().srcs[usize::from(self.format().is_flat_like())];
+            ty.size(WaveSize::Wave32).unwrap_or_else(|| self.image_data_size(mods))
+        })
     }
 
     fn image_channels(self, mods: &Modifiers) -> u8 {

@@ -31,16 +31,25 @@
 //! - Image addresses may be split into operands in any way. The encoder lists them (NSA) unless they are consecutive.
 //! - The encoder takes VOP3 only where the 32-bit encoding cannot hold the instruction as it stands.
 
+mod check;
+mod decode;
+mod encode;
+mod fields;
 mod inst;
 mod modifiers;
 mod opcode;
 mod operand;
+mod print;
 mod table;
 
+pub use check::{Illegal, check};
+pub use decode::{DecodeError, Decoded, decode, decode_all};
+pub use encode::{encode, encoded_size};
 pub use inst::{Inst, MemoryOperands};
 pub use modifiers::{
     Barrier, Dim, Dpp8, Dpp16, DppControl, Extension, Flags, Modifiers, Omod, Sdwa, Select, Unused, WaitCounts, export,
 };
 pub use opcode::{Cost, Format, Info, Traits, Type};
 pub use operand::{Inline, Operand, Reg, WaveSize};
+pub use print::disassemble;
 pub use table::Opcode;

@@ -288,6 +288,17 @@ impl Modifiers {
         self.flags.intersects(flags)
     }
 
+    /// The number of address registers of a buffer access.
+    pub fn buffer_address_size(&self) -> u8 {
+        u8::from(self.has(Flags::IDXEN)) + u8::from(self.has(Flags::OFFEN))
+    }
+
+    /// Whether an export reads source `index`.
+    pub fn exports_source(&self, index: usize) -> bool {
+        let channels = if self.has(Flags::COMPR) { 3 << (2 * index) } else { 1 << index };
+        self.dmask & channels != 0
+    }
+
     /// Exchanges what belongs to the first two sources.
     pub fn swap_sources(&mut self) {
         for mask in [&mut self.neg, &mut self.abs, &mut self.neg_hi, &mut self.op_sel, &mut self.op_sel_hi] {

@@ -333,6 +333,30 @@ impl Opcode {
         matches!(self.format(), Format::Vop1 | Format::Vop2) && plain && !self.has(Traits::NO_DPP) && self.is_narrow()
     }
 
+    /// As [`Opcode::takes_dpp`], with the comparisons: the hardware runs them and Mesa emits them, but LLVM's
+    /// disassembler cannot read them.
+    pub(super) fn has_dpp_encoding(self) -> bool {
+        self.takes_dpp() || (self.format() == Format::Vopc && self.is_narrow())
+    }
+
+    /// The bits of `op_sel` that the opcode has.
+    pub fn op_sel_bits(self) -> u8 {
+        let sources = (1 << self.info().srcs.len()) - 1;
+        match self {
+            Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32 => 3,
+            Opcode::v_interp_p2_f16 => 8,
+            _ if self.format() == Format::Vop3p => sources,
+            _ if self.has(Traits::OP_SEL) => sources | 8,
+            _ => 0,
+        }
+    }
+
+    /// Whether an image instruction can have 16-bit data.
+    pub fn takes_d16(self) -> bool {
+        let raw = self.has(Traits::ATOMIC) || self.name().contains("_pck") || self.name().contains("_get_");
+        self.format() == Format::Mimg && !raw
+    }
+
     /// Whether operands can be bytes and words of registers.
     pub fn takes_sdwa(self) -> bool {
         let excluded = self.has(Traits::SHORT_ONLY.union(Traits::TIED)) || self == Opcode::v_cvt_pkrtz_f16_f32;
