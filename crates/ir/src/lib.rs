@@ -19,7 +19,9 @@ mod layout;
 mod op;
 mod shader;
 mod subgroup;
+mod text;
 mod types;
+mod verify;
 
 pub use alu::{Alu, Signature};
 pub use builder::Builder;
@@ -32,7 +34,9 @@ pub use layout::{MemTypeKind, MemTypes, Member, PathLayout};
 pub use op::{AtomicOp, Barrier, Derivative, Flags, MemoryKinds, Op, Place, Scope};
 pub use shader::{Binding, Shader, SourcePosition, Space, Stage, VarFlags, Variable};
 pub use subgroup::SubgroupOp;
+pub use text::{ParseError, parse};
 pub use types::{Scalar, Type};
+pub use verify::{VerifyError, verify};
 
 /// Defines a plain enum together with the names that the text form uses.
 macro_rules! named_enum {
