@@ -2,4 +2,7 @@
 
 pub mod abi;
 
+pub mod backend;
+pub mod emit;
 pub mod isa;
+mod occupancy;

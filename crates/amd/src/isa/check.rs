@@ -1,7 +1,7 @@
 //! Which instructions the hardware can run. The encoder and the simulator both ask here.
 
 use super::fields::layout;
-use super::{Extension, Flags, Format, Inst, Omod, Opcode, Operand, Reg, Traits, Type, WaveSize, export};
+use super::{Dim, Extension, Flags, Format, Inst, Omod, Opcode, Operand, Reg, Traits, Type, WaveSize, export};
 
 /// An instruction that breaks an encoding rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -72,8 +72,8 @@ fn is_placed(operand: Operand) -> bool {
     let Operand::Reg(reg, size) = operand else { return true };
     match (reg, size) {
         (Reg(256..) | Reg::NULL, _) | (Reg::VCCZ | Reg::EXECZ | Reg::SCC, 1 | 2) => true,
-        (Reg::VCC | Reg::EXEC, 1 | 2) | (Reg::VCC_HI | Reg::EXEC_HI | Reg::M0, 1) => true,
-        _ => reg.0 + u16::from(size) <= Reg::SGPRS && reg.0 & (u16::from(size.min(4)) - 1) == 0,
+        (Reg::EXEC, 1 | 2) | (Reg::EXEC_HI | Reg::M0, 1) => true,
+        _ => reg.0 + u16::from(size) <= Reg::VCC_HI.0 + 1 && reg.0 & (u16::from(size.min(4)) - 1) == 0,
     }
 }
 
@@ -85,6 +85,7 @@ fn is_sgpr_field(operand: Operand) -> bool {
 fn immediate_range(inst: &Inst) -> std::ops::Range<i32> {
     match inst.format() {
         Format::Sopp if inst.opcode.is_branch() => -0x8000..0x8000,
+        Format::Sopp if matches!(inst.opcode, Opcode::s_barrier | Opcode::s_code_end) => 0..1,
         Format::Sopp | Format::Sopk => -0x8000..0x1_0000,
         Format::Smem if inst.src(0).size() == 2 => -0x10_0000..0x10_0000,
         Format::Smem => 0..0x10_0000,
@@ -120,6 +121,10 @@ fn check_scalar(inst: &Inst) -> Outcome {
             require(inst.def(0).reg() <= Some(Reg::VCC_HI), "a scalar load cannot write m0 or exec")?;
             let offset = inst.src(1) == Operand::Off || is_sgpr_field(inst.src(1));
             require(is_sgpr_field(inst.src(0)) && offset, "base and offset must be scalar registers")
+        }
+        Format::Smem | Format::Mubuf => require(inst.mods.flags.is_empty(), "only memory accesses take cache flags"),
+        Format::Sop1 if inst.opcode == Opcode::s_setpc_b64 => {
+            require(is_sgpr_field(inst.src(0)), "the target must be in SGPRs")
         }
         Format::Sopk => require(inst.srcs().all(is_sgpr_field), "the source must be a scalar register"),
         _ => require(!inst.srcs().any(Operand::is_vgpr), "a scalar instruction cannot read a VGPR"),
@@ -203,12 +208,18 @@ fn check_vector_memory(inst: &Inst) -> Outcome {
         require(inst.def(0).reg() == operands.data.reg(), "an atomic returns its result in the data's register")?;
     }
     require(opcode.has(Traits::LOAD) || !mods.has(Flags::DLC | Flags::TFE), "only loads take dlc and tfe")?;
+    require(format != Format::Mtbuf || !mods.has(Flags::TFE), "typed accesses take no tfe")?;
     require(format == Format::Mimg || inst.srcs().len() == opcode.info().srcs.len(), "wrong number of sources")?;
     let no_scalar = operands.scalar == Operand::Off;
     let addressed = match format {
         Format::Mimg => {
             require(mods.dmask != 0, "no channel is enabled")?;
             require(!opcode.has(Traits::GATHER) || mods.dmask.is_power_of_two(), "a gather reads one channel")?;
+            let multisampled = matches!(mods.dim, Dim::D2Msaa | Dim::D2MsaaArray);
+            require(!multisampled || !opcode.has(Traits::SAMPLER), "a multisampled image cannot be sampled")?;
+            let compares = matches!(opcode, Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap);
+            let whole = mods.dmask == 3 || mods.dmask == if compares { 15 } else { 1 };
+            require(whole || !opcode.has(Traits::ATOMIC), "an atomic's channels must cover 32 or 64 bits a value")?;
             require(opcode.takes_d16() || !mods.has(Flags::D16), "the opcode takes no d16")?;
             inst.image_address_range().all(|index| inst.src(index).is_vgpr())
                 && inst.image_addresses().count() == usize::from(opcode.image_address_size(mods))

@@ -13,6 +13,8 @@ const OFF: u16 = 254;
 pub struct Inst {
     pub opcode: Opcode,
     pub mods: Modifiers,
+    /// The source position that it comes from; 0 if none. It is not encoded.
+    pub position: u32,
     /// Each operand is its 9-bit source code, with the register count above it.
     defs: [u16; MAX_DEFS],
     srcs: [u16; MAX_SRCS],
@@ -30,6 +32,7 @@ impl Inst {
         let mut inst = Inst {
             opcode,
             mods: Modifiers::default(),
+            position: 0,
             defs: [0; MAX_DEFS],
             srcs: [0; MAX_SRCS],
             def_count: 0,
@@ -51,6 +54,11 @@ impl Inst {
     #[inline]
     pub fn with(self, mods: Modifiers) -> Inst {
         Inst { mods, ..self }
+    }
+
+    /// Another operation with the modifiers and the source position of this one.
+    pub fn rebuilt(&self, opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Inst {
+        Inst { mods: self.mods, position: self.position, ..Inst::new(opcode, defs, srcs) }
     }
 
     #[inline]

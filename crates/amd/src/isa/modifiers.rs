@@ -36,6 +36,9 @@ bitflags::bitflags! {
         /// Not encoded: an access to memory that no other invocation writes or reads back (constants, scratch), so
         /// that memory barriers need not wait for it.
         const PRIVATE = 1 << 17;
+        /// Not encoded: the instruction runs in all lanes. `emit` switches them on round each run of such
+        /// instructions, whose VGPR results must be reserved registers.
+        const WHOLE_WAVE = 1 << 18;
     }
 }
 
@@ -308,6 +311,22 @@ impl Modifiers {
             sdwa.src.swap(0, 1);
             sdwa.sign_extend.swap(0, 1);
         }
+    }
+}
+
+/// For listings of machine IR: the fields that are set, in braces.
+impl std::fmt::Display for Modifiers {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut parts: Vec<_> = self.flags.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+        macro_rules! show {
+    ($($field:ident)*) => {$(
+        if self.$field != Modifiers::default().$field {
+            parts.push(format!("{}:{:?}", stringify!($field), self.$field));
+        }
+    )*};
+}
+        show!(neg abs neg_hi op_sel op_sel_hi omod extension imm dmask dim slot channel);
+        if parts.is_empty() { Ok(()) } else { write!(f, "{{{}}}", parts.join(" ")) }
     }
 }
 

@@ -132,6 +132,29 @@ pub enum Cost {
 }
 
 impl Cost {
+    /// Cycles for which 32 lanes keep the instruction's main unit busy.
+    pub const fn issue_cycles(self) -> u32 {
+        match self {
+            Self::Wait => 0,
+            Self::HalfRate => 2,
+            Self::Branch | Self::Message => 3,
+            Self::QuarterRate => 4,
+            Self::Double | Self::DoubleTranscendental => 16,
+            _ => 1,
+        }
+    }
+
+    /// Typical cycles until a wait counter reports the instruction done, with scalar loads hitting their cache.
+    pub const fn memory_latency(self) -> u32 {
+        match self {
+            Self::Export => 16,
+            Self::Lds => 20,
+            Self::Smem => 30,
+            Self::Vmem => 320,
+            _ => 0,
+        }
+    }
+
     /// Cycles until an ALU result can be read. Memory results are covered by wait counters instead.
     pub const fn latency(self) -> u32 {
         match self {
@@ -324,7 +347,7 @@ impl Opcode {
     /// Whether the result can be scaled by an output modifier.
     pub fn takes_omod(self) -> bool {
         let float = matches!(self.info().defs, [Type::F16 | Type::F32 | Type::F64, ..]);
-        float && self.has_modifier_form() && self.format() != Format::Vop3p && !self.has(Traits::OP_SEL)
+        float && self.has_modifier_form() && self.op_sel_bits() == 0
     }
 
     /// Whether the first source can come from another lane. RDNA2 has DPP for VOP1 and VOP2 on single registers.
@@ -349,6 +372,15 @@ impl Opcode {
             _ if self.has(Traits::OP_SEL) => sources | 8,
             _ => 0,
         }
+    }
+
+    /// Whether selection may use `op_sel` on this opcode. On some 16-bit integer operations the hardware has it and
+    /// Mesa emits it, but LLVM's disassembler leaves it out.
+    pub fn takes_op_sel(self) -> bool {
+        use Opcode::*;
+        let shift = matches!(self, v_lshlrev_b16 | v_lshrrev_b16 | v_ashrrev_i16);
+        let other = matches!(self, v_mul_lo_u16 | v_max_u16 | v_max_i16 | v_min_u16 | v_min_i16 | v_interp_p2_f16);
+        self.op_sel_bits() != 0 && !shift && !other
     }
 
     /// Whether an image instruction can have 16-bit data.

@@ -108,11 +108,19 @@ impl Line<'_, '_> {
     fn source(&self, index: usize) -> String {
         let (src, ty) = (self.inst.src(index), self.inst.src_type(index));
         let always_hex = self.inst.opcode.has(Traits::SHORT_ONLY) && index > 0;
-        let ty = if self.inst.opcode.has(Traits::MIXED) { Type::F16 } else { ty };
+        let like_f16 = self.inst.opcode.has(Traits::MIXED) || (ty == Type::B16 && self.inst.src_type(0) == Type::F16);
+        let ty = if like_f16 { Type::F16 } else { ty };
         match src {
             Operand::Inline(Inline(248)) if ty.is_64_bit() => "0.15915494309189532".to_string(),
+            Operand::Inline(inline) if ty == Type::B16 && inline.as_int().is_none() => {
+                format!("{:#x}", inline.bits(Type::F16))
+            }
+            Operand::Literal(bits) if ty == Type::B16 && Inline::find(bits.into(), Type::B32).is_none() => {
+                format!("{:#x}", bits as u16)
+            }
             Operand::Literal(bits) if !always_hex => {
                 let value = if ty == Type::F64 { u64::from(bits) << 32 } else { bits.into() };
+                let ty = if ty == Type::B16 { Type::B32 } else { ty };
                 Operand::constant(value, ty).unwrap_or(src).to_string()
             }
             _ => src.to_string(),
@@ -137,7 +145,7 @@ impl Line<'_, '_> {
                 self.operand(format_args!("{imm:#x}"))
             }
             opcode => match opcode.format() {
-                Format::Sopp if imm <= 64 || opcode.is_branch() => self.operand(imm),
+                Format::Sopp if imm <= 64 || opcode.is_branch() || opcode == Opcode::s_endpgm => self.operand(imm),
                 Format::Sopp | Format::Sopk | Format::Pseudo => self.operand(format_args!("{imm:#x}")),
                 _ => Ok(()),
             },
@@ -317,8 +325,10 @@ impl Line<'_, '_> {
         const DIMS: [&str; 8] = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
         let (inst, addresses) = (self.inst, self.inst.image_address_range());
         if addresses.len() > 1 {
-            // LLVM sets the listed form off with a second space.
-            self.f.write_char(' ')?;
+            // LLVM sets this form of sampling off with a second space.
+            if inst.opcode.has(Traits::SAMPLER) {
+                self.f.write_char(' ')?;
+            }
             self.data()?;
             let listed: Vec<_> = inst.image_addresses().map(|reg| Operand::Reg(reg, 1).to_string()).collect();
             self.operand(format_args!("[{}]", listed.join(", ")))?;

@@ -162,7 +162,7 @@ opcodes! {
     Vop2 [F16] [F16 F16 F16] Valu [SHORT_ONLY] { v_fmamk_f16 0x37 }
     Vop2 [F16] [F16 F16 F16] Valu [SHORT_ONLY COMMUTES] { v_fmaak_f16 0x38 }
     Vop2 [F16] [F16 B16] Valu [] { v_ldexp_f16 0x3b }
-    Vop2 [PkF16] [PkF16 PkF16 PkF16] Valu [TIED SHORT_ONLY COMMUTES] { v_pk_fmac_f16 0x3c }
+    Vop2 [PkF16] [PkF16 PkF16 PkF16] Valu [TIED SHORT_ONLY COMMUTES NO_DPP] { v_pk_fmac_f16 0x3c }
 
     Vopc [Mask] [F32 F32] Valu [COMMUTES] {
         v_cmp_f_f32 0x00, v_cmp_eq_f32 0x02, v_cmp_lg_f32 0x05, v_cmp_o_f32 0x07, v_cmp_u_f32 0x08, v_cmp_nlg_f32 0x0a,
