@@ -1,1 +1,35 @@
-//! Runs SPIR-V on a Vulkan device.
+//! Runs a SPIR-V module on a Vulkan device, with the [`Workload`](prismc_workload::Workload) and the
+//! [`Outcome`](prismc_workload::Outcome) that the interpreter and the simulators use.
+//!
+//! ```no_run
+//! use prismc_vulkan::{Device, ProgramOptions};
+//! use prismc_workload::{Buffer, Launch, Slot, Workload};
+//! # let spirv: Vec<u32> = Vec::new();
+//!
+//! let device = Device::open()?;
+//! let mut workload = Workload::new(Launch::Compute { groups: [1, 1, 1] });
+//! workload.resources.buffers.insert(Slot::new(0, 0), Buffer::from_words([0; 64]));
+//! let outcome = device.program(&spirv, &ProgramOptions::default())?.run(&workload)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Vulkan is loaded at run time. The driver runs inside this process and trusts its input, so an invalid module can
+//! crash it, and a shader that never ends keeps the device busy for good. Callers that must survive both run this in
+//! a process of its own.
+
+mod descriptors;
+mod device;
+mod emit;
+mod error;
+mod fragment;
+mod graphics;
+mod images;
+mod program;
+mod reflect;
+mod session;
+mod vertex;
+
+pub use device::Device;
+pub use error::Error;
+pub use fragment::apply_fragment_tests;
+pub use program::{Program, ProgramOptions};
