@@ -1,0 +1,113 @@
+//! What the rest of prismc knows of a back end.
+
+use std::fmt;
+
+use prismc_ir::Shader;
+use prismc_workload::{Outcome, RunError, Workload};
+
+/// A GPU that prismc compiles for.
+///
+/// Compiling has two steps, so that the IR between them can be printed and run in the interpreter.
+pub trait Target: Sync {
+    /// The name on the command line.
+    fn name(&self) -> &'static str;
+
+    /// The hardware, in one line.
+    fn description(&self) -> &'static str;
+
+    /// The name and description of each optimization that it runs on machine code.
+    fn passes(&self) -> &'static [(&'static str, &'static str)];
+
+    /// The subgroup size to compile a shader for: the one asked for if the hardware has it, or else the best.
+    fn subgroup_size(&self, shader: &Shader, wanted: Option<u32>) -> Result<u32, TargetError>;
+
+    /// Optimizes a shader and lowers it to what [`Target::generate`] takes.
+    fn lower(
+        &self,
+        shader: &mut Shader,
+        subgroup_size: u32,
+        settings: &prismc_opt::Settings,
+    ) -> Result<(), TargetError>;
+
+    /// Makes machine code that computes, bit for bit, what the lowered shader does.
+    fn generate(
+        &self,
+        shader: &Shader,
+        subgroup_size: u32,
+        settings: &CodeSettings,
+    ) -> Result<Box<dyn Executable>, TargetError>;
+
+    /// Lists raw machine code, whoever made it.
+    fn disassemble(&self, code: &[u8], subgroup_size: Option<u32>) -> Result<String, TargetError>;
+}
+
+/// Sees the machine IR after the pass with the given name.
+pub type CodeObserver<'a> = &'a dyn Fn(&str, &dyn fmt::Display);
+
+/// How to generate code.
+#[derive(Clone, Copy, Default)]
+pub struct CodeSettings<'a> {
+    /// The names of the [`Target::passes`] to leave out.
+    pub disabled: &'a [String],
+    /// For printing the machine IR.
+    pub after_pass: Option<CodeObserver<'a>>,
+    /// Verifies the machine IR and proves the register allocation.
+    pub verify: bool,
+}
+
+impl CodeSettings<'_> {
+    /// Whether the pass with this name is to run.
+    pub fn runs(&self, pass: &str) -> bool {
+        !self.disabled.iter().any(|disabled| disabled == pass)
+    }
+}
+
+/// A compiled shader: its bytes, and the metadata that it takes to run and to measure them.
+pub trait Executable: Send + Sync {
+    /// The machine code, with any constant data after it.
+    fn code(&self) -> &[u8];
+
+    /// The machine code, for tests that damage it.
+    fn code_mut(&mut self) -> &mut [u8];
+
+    /// The lanes in a subgroup.
+    fn subgroup_size(&self) -> u32;
+
+    /// The statistics, with Mesa's names, in Mesa's order.
+    fn statistics(&self) -> Result<Vec<(&'static str, f64)>, TargetError>;
+
+    /// Runs the bytes in the target's simulator.
+    fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError>;
+}
+
+/// Why a target has no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    /// The shader needs something that the hardware, or the back end, does not have.
+    #[error("{}{what} is not supported", place.as_ref().map_or(String::new(), |place| format!("{place}: ")))]
+    Unsupported {
+        /// The feature or limit.
+        what: String,
+        /// `file:line` in the user's source, if known.
+        place: Option<String>,
+    },
+    /// The bytes are not code for this target.
+    #[error("{0}")]
+    BadCode(String),
+    /// A fault of prismc's own.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+impl TargetError {
+    /// [`TargetError::Unsupported`] for the shader as a whole.
+    pub fn unsupported(what: impl Into<String>) -> Self {
+        Self::Unsupported { what: what.into(), place: None }
+    }
+}
+
+impl From<prismc_opt::Error> for TargetError {
+    fn from(prismc_opt::Error::Unsupported(what): prismc_opt::Error) -> Self {
+        Self::unsupported(what)
+    }
+}
