@@ -3,7 +3,6 @@
 mod dead_code;
 mod machine;
 mod mir;
-pub mod target;
 
 pub use dead_code::remove_dead_code;
 pub use machine::{FileInfo, Machine, OccupancyStep, OpInfo, Registers, SpillArea};
