@@ -5,6 +5,8 @@
 
 use bitflags::bitflags;
 
+use crate::isa::WaveSize;
+
 /// The high half of every 32-bit pointer in a user SGPR. `s_movk_i32 sN, 0x8000` makes it.
 pub const POINTER_HIGH: u32 = 0xffff_8000;
 /// Added, with the carry, to the high half of the scratch base: it turns the flags in the top
@@ -60,6 +62,11 @@ impl Metadata {
             user_sgprs: Vec::new(),
             descriptors: DescriptorLayout::default(),
         }
+    }
+
+    /// The wave size as the instruction set knows it.
+    pub fn wave(&self) -> WaveSize {
+        if self.wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
     /// Every SGPR that holds a value when a wave starts, with its number.

@@ -6,3 +6,4 @@ pub mod backend;
 pub mod emit;
 pub mod isa;
 mod occupancy;
+pub mod stats;

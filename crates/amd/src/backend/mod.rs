@@ -15,3 +15,68 @@
 mod description;
 
 pub use description::{EXEC, M0, NULL, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs, vgprs};
+
+use std::fmt::Display;
+
+use prismc_machine::Function;
+
+use crate::abi::Metadata;
+use crate::emit::{self, SourcePosition};
+use crate::isa::Illegal;
+use crate::stats::Counters;
+
+/// A compiled shader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binary {
+    /// The code, `s_code_end` padding, and the constant data.
+    pub bytes: Vec<u8>,
+    /// The length of the code alone.
+    pub code_size: usize,
+    pub metadata: Metadata,
+    pub counters: Counters,
+    /// Where the code comes from, by rising offset.
+    pub positions: Vec<SourcePosition>,
+}
+
+impl Binary {
+    /// The code alone.
+    pub fn code(&self) -> &[u8] {
+        &self.bytes[..self.code_size]
+    }
+}
+
+/// How to compile.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Verify the machine IR and prove the allocation.
+    pub check: bool,
+    /// Whether the pass of this name runs: `schedule`, or one of [`emit::PASSES`].
+    pub enabled: &'a dyn Fn(&str) -> bool,
+}
+
+/// Why machine IR could not be compiled.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Illegal(#[from] Illegal),
+    #[error("malformed machine IR: {0}")]
+    Malformed(String),
+}
+
+/// Schedules, allocates and emits `function`. The register counts of `metadata` are filled in, and spills are added to
+/// its scratch bytes. `observe` sees the program after each pass, with the pass's name.
+pub fn compile(
+    function: Function<Op>,
+    mut metadata: Metadata,
+    constant_data: &[u8],
+    options: &Options,
+    observe: &mut dyn FnMut(&str, &dyn Display),
+) -> Result<Binary, Error> {
+    let (mut program, copies) = emit::lower(&function, metadata.wave(), metadata.scratch_bytes)?;
+    if metadata.scratch_bytes > 0 {
+        emit::set_up_scratch(&mut program, &mut metadata)?;
+    }
+    let counters = Counters { copies, ..Counters::default() };
+    let emit::Assembled { bytes, code_size, positions } = emit::emit(program, constant_data, options.enabled, observe)?;
+    Ok(Binary { bytes, code_size, metadata, counters, positions })
+}

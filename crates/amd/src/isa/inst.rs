@@ -206,6 +206,11 @@ impl Inst {
         .filter_map(move |(mark, operand)| opcode.has(mark).then_some(operand))
     }
 
+    /// Whether the instruction reads scc, by name or not.
+    pub fn reads_scc(&self) -> bool {
+        self.opcode.has(Traits::READS_SCC) || self.srcs().any(|src| src.reg() == Some(Reg::SCC))
+    }
+
     /// Whether the instruction changes exec, by name or not.
     pub fn writes_exec(&self) -> bool {
         self.opcode.has(Traits::WRITES_EXEC) || self.defs().any(|def| def.overlaps(WaveSize::Wave64.exec()))
