@@ -102,20 +102,20 @@ pub(super) enum Size {
 }
 
 /// The members of the structs of fixed-function state.
-fn state_members(name: &str) -> Option<&'static str> {
+pub(super) fn state_members(name: &str) -> Option<&'static str> {
     Some(match name {
-        "DepthRange" => "highp float near, far, diff;",
-        "Fog" => "vec4 color; float density, start, end, scale;",
-        "LightModel" => "vec4 ambient;",
-        "FrontLightModelProduct" | "BackLightModelProduct" => "vec4 sceneColor;",
-        "FrontLightProduct" | "BackLightProduct" => "vec4 ambient, diffuse, specular;",
-        "FrontMaterial" | "BackMaterial" => "vec4 emission, ambient, diffuse, specular; float shininess;",
-        "LightSource" => {
+        "gl_DepthRangeParameters" => "highp float near, far, diff;",
+        "gl_FogParameters" => "vec4 color; float density, start, end, scale;",
+        "gl_LightModelParameters" => "vec4 ambient;",
+        "gl_LightModelProducts" => "vec4 sceneColor;",
+        "gl_LightProducts" => "vec4 ambient, diffuse, specular;",
+        "gl_MaterialParameters" => "vec4 emission, ambient, diffuse, specular; float shininess;",
+        "gl_LightSourceParameters" => {
             "vec4 ambient, diffuse, specular, position, halfVector; vec3 spotDirection; \
              float spotExponent, spotCutoff, spotCosCutoff, constantAttenuation, \
              linearAttenuation, quadraticAttenuation;"
         }
-        "Point" => {
+        "gl_PointParameters" => {
             "float size, sizeMin, sizeMax, fadeThresholdSize, distanceConstantAttenuation, \
              distanceLinearAttenuation, distanceQuadraticAttenuation;"
         }
@@ -123,9 +123,24 @@ fn state_members(name: &str) -> Option<&'static str> {
     })
 }
 
+/// The struct type of a uniform of fixed-function state.
+pub(super) fn state_type(name: &str) -> Option<&'static str> {
+    Some(match name.strip_prefix("gl_")? {
+        "DepthRange" => "gl_DepthRangeParameters",
+        "Fog" => "gl_FogParameters",
+        "LightModel" => "gl_LightModelParameters",
+        "FrontLightModelProduct" | "BackLightModelProduct" => "gl_LightModelProducts",
+        "FrontLightProduct" | "BackLightProduct" => "gl_LightProducts",
+        "FrontMaterial" | "BackMaterial" => "gl_MaterialParameters",
+        "LightSource" => "gl_LightSourceParameters",
+        "Point" => "gl_PointParameters",
+        _ => return None,
+    })
+}
+
 /// The stand-in for a `gl_` variable of the compatibility profile or of GLSL ES 1.00.
-pub(super) fn removed_variable(name: &str, stage: Stage, es: bool) -> Option<Removed> {
-    let name = name.strip_prefix("gl_")?;
+pub(super) fn removed_variable(full_name: &str, stage: Stage, es: bool) -> Option<Removed> {
+    let name = full_name.strip_prefix("gl_")?;
     if es && !matches!(name, "FragColor" | "FragData" | "DepthRange") {
         return None;
     }
@@ -153,7 +168,7 @@ pub(super) fn removed_variable(name: &str, stage: Stage, es: bool) -> Option<Rem
         | "ObjectPlaneT" | "ObjectPlaneR" | "ObjectPlaneQ" => "uniform vec4",
         _ => match matrix {
             "ModelViewMatrix" | "ProjectionMatrix" | "ModelViewProjectionMatrix" | "TextureMatrix" => "uniform mat4",
-            _ => &format!("struct {0}{name} {{ {1} }}; uniform {0}{name}", super::PREFIX, state_members(name)?),
+            _ => &format!("uniform {}{}", super::PREFIX, state_type(full_name)?),
         },
     };
     let size = match matrix {
@@ -167,7 +182,11 @@ pub(super) fn removed_variable(name: &str, stage: Stage, es: bool) -> Option<Rem
     Some(Removed { declaration: declaration.to_owned(), size })
 }
 
-/// The compatibility profile's limits, as the lengths of the arrays above.
+/// The limits that are the lengths of the arrays above.
 pub(super) fn removed_constant(name: &str) -> Option<&'static str> {
-    matches!(name, "gl_MaxLights" | "gl_MaxClipPlanes" | "gl_MaxTextureCoords" | "gl_MaxTextureUnits").then_some("8")
+    matches!(
+        name,
+        "gl_MaxDrawBuffers" | "gl_MaxLights" | "gl_MaxClipPlanes" | "gl_MaxTextureCoords" | "gl_MaxTextureUnits"
+    )
+    .then_some("8")
 }

@@ -64,9 +64,17 @@ struct Index<'a> {
     member_decorations: BTreeMap<(u32, u32), BTreeMap<u32, u32>>,
 }
 
-pub(super) fn assign(module: &mut Module, declarations: &Declarations) {
+pub(super) fn assign(module: &mut Module, declarations: &Declarations) -> Result<(), String> {
     let index = Index::new(module);
     let mut variables = index.variables(module);
+    // Under the relaxed rules, glslang takes an element of a parameter for a global of its own.
+    if let Some(phantom) = variables.iter().find(|variable| {
+        variable.class == StorageClass::UniformConstant as u32
+            && index.decoration(variable.id, Decoration::Binding).is_none()
+    }) {
+        let name = &phantom.name;
+        return Err(format!("`{name}`: an array of samplers as a parameter is supported only in Vulkan GLSL"));
+    }
     // The block of loose uniforms has no position, and so comes first.
     variables.sort_by_key(|variable| {
         let declared_name = variable.name.split(['.', '[']).next().unwrap_or_default();
@@ -92,6 +100,7 @@ pub(super) fn assign(module: &mut Module, declarations: &Declarations) {
         .map(|(id, location)| Instruction::new(Op::Decorate, vec![id, Decoration::Location as u32, location]));
     // glslang's first type is that of `main`'s result.
     module.insert_before(|instruction| instruction.is(Op::TypeVoid), decorations);
+    Ok(())
 }
 
 impl<'a> Index<'a> {

@@ -31,7 +31,8 @@ pub(super) fn preprocess(
 ) -> Result<String, Complaint> {
     let options = CompilerOptions {
         target: if vulkan { VULKAN } else { Target::None(None) },
-        messages: ShaderMessage::ONLY_PREPROCESSOR,
+        // Drivers too forgive the likes of `#endif NAME` and `#define __GUARD__`.
+        messages: ShaderMessage::ONLY_PREPROCESSOR | ShaderMessage::RELAXED_ERRORS,
         ..CompilerOptions::default()
     };
     let source = ShaderSource::from(source);
@@ -39,17 +40,23 @@ pub(super) fn preprocess(
     Ok(Shader::new(compiler(), input).parse()?.get_preprocessed_code())
 }
 
-/// Compiles under the relaxed Vulkan rules, which allow loose uniforms. The automatic mapping
-/// options only stop glslang from demanding locations and bindings: the crate cannot run the mapper.
-pub(super) fn compile(source: String, stage: Stage) -> Result<Vec<u32>, Complaint> {
+/// Compiles to SPIR-V. The relaxed Vulkan rules allow loose uniforms but mistreat some uses of
+/// samplers, so source that `may_be_vulkan` gets the strict rules first.
+pub(super) fn compile(source: String, stage: Stage, may_be_vulkan: bool) -> Result<Vec<u32>, Complaint> {
     let options = CompilerOptions { target: VULKAN, ..CompilerOptions::default() };
     let source = ShaderSource::from(source);
-    let input = ShaderInput::new(&source, convert(stage), &options, NO_DEFINES, None)?;
-    let mut builder = Shader::new(compiler(), input);
-    builder.options(
-        ShaderOptions::VULKAN_RULES_RELAXED | ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS,
-    );
-    Ok(builder.parse()?.compile()?)
+    let compile_under = |rules| {
+        let input = ShaderInput::new(&source, convert(stage), &options, NO_DEFINES, None)?;
+        let mut builder = Shader::new(compiler(), input);
+        // These only stop glslang from demanding locations and bindings: the crate cannot run the
+        // mapper that would assign them.
+        builder.options(rules | ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS);
+        builder.parse()?.compile()
+    };
+    if may_be_vulkan && let Ok(words) = compile_under(ShaderOptions::DEFAULT) {
+        return Ok(words);
+    }
+    Ok(compile_under(ShaderOptions::VULKAN_RULES_RELAXED)?)
 }
 
 fn compiler() -> &'static Compiler {

@@ -1,7 +1,7 @@
 //! GLSL of every dialect through glslang, which writes SPIR-V only for recent Vulkan GLSL.
 //!
 //! 1. [`preprocess`] expands the source as its own version would, into tokens that know their line.
-//! 2. [`upgrade`] rewrites the tokens to GLSL 4.50 or GLSL ES 3.10.
+//! 2. [`upgrade`] rewrites the tokens to GLSL 4.50 or GLSL ES 3.20.
 //! 3. [`lines`] marks each statement with its line.
 //! 4. glslang compiles the result, and gathers loose uniforms in a block.
 //! 5. [`interface`] assigns the locations and bindings that the source left out.
@@ -39,12 +39,14 @@ pub(crate) fn compile(path: &Path, text: &str, options: &Options) -> Result<Vec<
 
     let (version, text) = Version::take_from(path, text)?;
     let compile_as = |version| compile_version(path, &text, version, stage, options);
+    let progress = |error: &Error| error.line.unwrap_or(u32::MAX);
     let words = match version {
         Some(version) => compile_as(version),
         // Such a file is GLSL ES 1.00 or GLSL 1.10, and many are both. When it is neither, the
         // attempt that got further has found the real fault.
         None => compile_as(Version::ES_100).or_else(|es| {
-            compile_as(Version::DESKTOP_110).map_err(|desktop| if es.line > desktop.line { es } else { desktop })
+            compile_as(Version::DESKTOP_110)
+                .map_err(|desktop| if progress(&es) > progress(&desktop) { es } else { desktop })
         }),
     }?;
     Ok(vec![EntryPoint { name: "main".to_owned(), stage, spirv: Ok(words) }])
@@ -63,7 +65,7 @@ fn compile_version(
     let declarations = interface::Declarations::find(&tokens);
     let (source, places) = lines::print(&prelude, &tokens);
 
-    let words = library::compile(source, stage).map_err(|complaint| {
+    let words = library::compile(source, stage, version.allows_vulkan()).map_err(|complaint| {
         let place = complaint.line.and_then(|line| *places.get((line as usize).checked_sub(1)?)?);
         Error {
             line: place.map(|place| place.line),
@@ -75,7 +77,7 @@ fn compile_version(
     if let Some(feature) = opengl_only_feature(&module) {
         return Err(Error::new(path, format!("{feature} is not supported: Vulkan has none")));
     }
-    interface::assign(&mut module, &declarations);
+    interface::assign(&mut module, &declarations).map_err(|message| Error::new(path, message))?;
     lines::name_files(&mut module, &files);
     module.strip_from_names(PREFIX);
     Ok(module.into_words())

@@ -25,6 +25,10 @@ pub(super) fn expand(
     options: &Options,
 ) -> Result<(String, Vec<PathBuf>), Error> {
     let mut source = format!("{version}\n#extension GL_GOOGLE_include_directive : enable\n");
+    if version.predates(u32::MAX, 300) {
+        // glslang expands it, but without this `defined(__VERSION__)` is false.
+        source += &format!("#define __VERSION__ {}\n", version.number);
+    }
     for define in &options.defines {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
@@ -39,7 +43,9 @@ pub(super) fn expand(
 
     let mut includes =
         Includes { folders: &options.include_dirs, files: vec![path.to_owned()], once: Vec::new(), failure: None };
-    match library::preprocess(source, stage, version.allows_vulkan(), &mut includes) {
+    // glslang refuses the compute stage in the versions that have it only as an extension.
+    let stage = if stage == Stage::Compute && version.predates(420, 0) { Stage::Vertex } else { stage };
+    match library::preprocess(source, stage, version == version.upgraded(), &mut includes) {
         Ok(expanded) => {
             let (_, expanded) = expanded.split_once(STOP_PARSER).unwrap_or_default();
             Ok((expanded.to_owned(), includes.files))
@@ -47,7 +53,8 @@ pub(super) fn expand(
         Err(complaint) => {
             // Lines before the first named file are the caller's macros.
             let file = file_index(&complaint.file).and_then(|index| includes.files.get(index));
-            let message = includes.failure.unwrap_or(complaint.message);
+            let message =
+                includes.failure.filter(|_| complaint.message.contains("#include")).unwrap_or(complaint.message);
             Err(Error { line: file.and(complaint.line), ..Error::new(file.map_or(path, |file| file), message) })
         }
     }
@@ -79,7 +86,7 @@ struct Includes<'a> {
     files: Vec<PathBuf>,
     /// The real paths of the files seen so far that say `#pragma once`.
     once: Vec<PathBuf>,
-    /// Why the latest lookup failed. glslang's own message gives no reason.
+    /// Why the first failed lookup did. glslang's own message gives no reason.
     failure: Option<String>,
 }
 
@@ -115,6 +122,10 @@ impl Includes<'_> {
 
 impl IncludeHandler for Includes<'_> {
     fn include(&mut self, _: IncludeType, name: &str, includer: &str, depth: usize) -> Option<IncludeResult> {
+        // glslang reads on after a failure. In a cycle that forks, that would never end.
+        if self.failure.is_some() {
+            return None;
+        }
         let result = self.read(name, includer, depth);
         self.failure = result.as_ref().err().cloned();
         result.ok()

@@ -25,6 +25,7 @@ pub(super) fn upgrade(tokens: &mut [Token], version: Version, stage: Stage) -> S
         stage,
         clashes: find_clashes(tokens, version),
         removed: BTreeMap::new(),
+        structs: BTreeMap::new(),
         parentheses: Vec::new(),
     };
     // Rules look at their neighbours as the user wrote them.
@@ -54,7 +55,7 @@ fn find_clashes(tokens: &[Token], version: Version) -> BTreeSet<(String, Declare
             "{" if before == "struct" => Declared::Struct,
             "(" if follows_type && name != "layout" && name != "subroutine" => Declared::Function,
             ";" | "=" | "," | ")" | "[" if follows_type => Declared::Variable,
-            ";" | "=" if before == "," => Declared::Variable,
+            ";" | "=" if before == "," && !name.starts_with("gl_") => Declared::Variable,
             _ => continue,
         };
         let introduced = builtins::function_introduced(name);
@@ -119,6 +120,8 @@ struct Upgrade {
     clashes: BTreeSet<(String, Declared)>,
     /// The removed built-in variables that the source uses without declaring them.
     removed: BTreeMap<String, Removed>,
+    /// The removed built-in structs that it uses, with their members.
+    structs: BTreeMap<String, &'static str>,
     parentheses: Vec<Parenthesis>,
 }
 
@@ -131,6 +134,7 @@ impl Upgrade {
     fn rewrite(&mut self, tokens: &[Token], index: usize) -> Option<Cow<'static, str>> {
         let (before, text) = (text_at(tokens, index.wrapping_sub(1)), text_at(tokens, index));
         match text {
+            _ if self.is_invariance_of_input(tokens, index) => Some("".into()),
             "(" => {
                 self.parentheses.push(match before {
                     "layout" => Parenthesis::Layout,
@@ -153,7 +157,7 @@ impl Upgrade {
             return Some(core.into());
         }
         if name.starts_with("gl_") {
-            return if self.use_removed(name) { prefixed() } else { None };
+            return if self.use_struct(name) || self.use_removed(name) { prefixed() } else { None };
         }
         let is_users = match after {
             _ if self.declares(name, Declared::Struct) => true,
@@ -168,15 +172,11 @@ impl Upgrade {
         }
 
         let is_upgraded = self.version != self.version.upgraded();
-        let is_fragment = self.stage == Stage::Fragment;
+
         Some(match name {
             "attribute" if self.stage == Stage::Vertex => "in".into(),
             "varying" if matches!(after, "in" | "out") => "".into(),
-            "varying" => if is_fragment { "in" } else { "out" }.into(),
-            "invariant" if is_fragment && self.version == Version::ES_100 => {
-                // A redeclaration, `invariant name;`, has no type to stand on.
-                return matches!(after, "varying").then_some("".into());
-            }
+            "varying" => if self.stage == Stage::Fragment { "in" } else { "out" }.into(),
             // Precisions mean nothing in desktop OpenGL, but they would in Vulkan.
             "lowp" | "mediump" if !self.version.is_es() && is_upgraded => "highp".into(),
             "unsigned" if after == "int" => "".into(),
@@ -188,6 +188,22 @@ impl Upgrade {
             }
             _ => return None,
         })
+    }
+
+    /// Older versions want `invariant` on both ends of a varying, newer ones only on the output.
+    /// This finds the qualifier, and all three tokens of `invariant name;`.
+    fn is_invariance_of_input(&self, tokens: &[Token], index: usize) -> bool {
+        let text = |start: usize, offset| text_at(tokens, start.wrapping_add(offset));
+        let redeclares = |start| {
+            text(start, 0) == "invariant"
+                && text(start, 2) == ";"
+                && !matches!(text(start, 1), "gl_FragColor" | "gl_FragData")
+        };
+        let qualifies =
+            text(index, 0) == "invariant" && (1..=3).any(|offset| matches!(text(index, offset), "varying" | "in"));
+        self.stage == Stage::Fragment
+            && self.version.predates(420, 300)
+            && ((0..3).any(|back| redeclares(index.wrapping_sub(back))) || qualifies)
     }
 
     /// Desktop GLSL's `shadow2D` and its kin give a `vec4` where `texture` gives a `float`.
@@ -203,10 +219,20 @@ impl Upgrade {
         let Some(removed) = builtins::removed_variable(name, self.stage, self.version.is_es()) else {
             return false;
         };
+        if let Some(state) = builtins::state_type(name) {
+            self.use_struct(state);
+        }
         if !self.declares(name, Declared::Variable) {
             self.removed.insert(name.to_owned(), removed);
         }
         true
+    }
+
+    /// Whether `name` is a removed built-in struct. If so, the prelude will declare it.
+    fn use_struct(&mut self, name: &str) -> bool {
+        let members = builtins::state_members(name);
+        self.structs.extend(members.map(|members| (name.to_owned(), members)));
+        members.is_some()
     }
 
     fn use_ftransform(&mut self) -> bool {
@@ -230,6 +256,9 @@ impl Upgrade {
         if self.version == Version::ES_100 {
             // The extensions that bring these types give them a default precision.
             prelude += "precision lowp sampler3D; precision lowp sampler2DShadow;\n";
+        }
+        for (name, members) in &self.structs {
+            prelude += &format!("struct {PREFIX}{name} {{ {members} }};\n");
         }
         for (name, removed) in &self.removed {
             let length = match removed.size {

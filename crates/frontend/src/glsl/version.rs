@@ -75,10 +75,10 @@ impl Version {
 
     /// The version that source of this version is compiled as. ES stays ES, for its precisions.
     pub fn upgraded(self) -> Self {
-        if self.is_es() {
-            Self { number: self.number.max(310), profile: Profile::Es }
-        } else {
-            Self { number: self.number.max(450), profile: Profile::Core }
+        match (self.profile, self.number) {
+            (Profile::Es, 310) => self,
+            (Profile::Es, _) => Self { number: 320, ..self },
+            _ => Self { number: self.number.max(450), profile: Profile::Core },
         }
     }
 
