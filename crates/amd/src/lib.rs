@@ -6,4 +6,5 @@ pub mod backend;
 pub mod emit;
 pub mod isa;
 mod occupancy;
+pub mod sim;
 pub mod stats;

@@ -3,6 +3,7 @@
 mod dead_code;
 mod machine;
 mod mir;
+pub mod sim;
 
 pub use dead_code::remove_dead_code;
 pub use machine::{FileInfo, Machine, OccupancyStep, OpInfo, Registers, SpillArea};

@@ -1,0 +1,190 @@
+//! Runs a wave: the checks that every instruction gets, branches, waits and the mode register.
+
+use prismc_machine::sim::Value;
+use prismc_workload::RunError;
+
+use super::compute::Group;
+use super::device::CODE_ADDRESS;
+use super::memory::Accessor;
+use super::program::{Action, Step, locate};
+use super::waits::Queue;
+use super::wave::Wave;
+use super::{Result, Run, cross_lane, fault};
+use crate::abi::FloatMode;
+use crate::isa::{Flags, Format, Inst, Opcode, Operand, Reg, Type, WaitCounts};
+
+/// What the fixed-function hardware around a stage does for one wave.
+pub(super) trait Stage {
+    fn export(&mut self, _wave: &Wave, _inst: &Inst, _exec: u64) -> Result<()> {
+        Err(fault!("this stage has no exports"))
+    }
+
+    fn interpolate(&self, _wave: &mut Wave, _inst: &Inst, _exec: u64) -> Result<()> {
+        Err(fault!("this stage has no attributes"))
+    }
+
+    fn send_message(&mut self, _wave: &Wave, _inst: &Inst) -> Result<()> {
+        Err(fault!("this stage takes no messages"))
+    }
+
+    /// Checks, at `s_endpgm`, that the wave has done all that it must.
+    fn end(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Why a wave stopped running.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Pause {
+    /// With the numbers of the wave's stores that are still in flight.
+    Barrier(std::ops::Range<u32>),
+    End,
+}
+
+/// The value that `s_setreg_b32` takes for the whole of the low half of `FLAT_SCRATCH`. The high half is next.
+const FLAT_SCRATCH_LOW: i32 = 31 << 11 | 20;
+/// The field of `s_waitcnt_depctr` that counts memory instructions that have yet to read their sources.
+const DEPCTR_MEMORY_SOURCES: i32 = 7 << 2;
+
+impl Run<'_> {
+    /// Runs a wave up to its next barrier or its end.
+    pub(super) fn resume(&mut self, wave: &mut Wave, group: &mut Group, stage: &mut dyn Stage) -> Result<Pause> {
+        let program = self.program;
+        let mut previous: Option<&Step> = None;
+        loop {
+            let step = program.steps.get(wave.next).ok_or_else(|| fault!("the wave runs past the end of the code"))?;
+            self.budget.spend(1)?;
+            wave.next += 1;
+            let result = check_hazard(previous, step).and_then(|()| self.step(wave, group, stage, step));
+            if let Some(pause) = result.map_err(|error| locate(error, step.offset, &step.inst))? {
+                return Ok(pause);
+            }
+            previous = Some(step);
+        }
+    }
+
+    /// Runs a wave of a stage that has no workgroups, and so nothing to wait for at a barrier.
+    pub(super) fn run_alone(&mut self, wave: &mut Wave, stage: &mut dyn Stage) -> Result<()> {
+        let mut group = Group::new(self.metadata.lds_bytes, wave.number, 1);
+        while self.resume(wave, &mut group, stage)? != Pause::End {}
+        Ok(())
+    }
+
+    fn step(
+        &mut self,
+        wave: &mut Wave,
+        group: &mut Group,
+        stage: &mut dyn Stage,
+        step: &Step,
+    ) -> Result<Option<Pause>> {
+        let inst = &step.inst;
+        let exec = if inst.format().is_vector() { wave.exec()? } else { 0 };
+        if !wave.waits.is_idle() {
+            check_waits(wave, step, exec)?;
+        }
+        match step.flight {
+            Some(flight) if inst.format() == Format::Exp => {
+                let held = inst.srcs().chain([wave.size.exec()]);
+                wave.waits.issue(flight, held, exec);
+            }
+            Some(flight) => wave.waits.issue(flight, inst.defs(), exec),
+            None => {}
+        }
+        let device = &mut self.device;
+        match &step.action {
+            Action::Scalar(op) => op.execute(wave, inst)?,
+            Action::Vector(op) => op.execute(wave, inst, exec)?,
+            Action::CrossLane => cross_lane::execute(wave, inst, exec)?,
+            Action::ScalarLoad => Accessor { wave, group, device, inst }.scalar_load()?,
+            Action::Memory(access) => Accessor { wave, group, device, inst }.execute(access, exec)?,
+            Action::Image => Accessor { wave, group, device, inst }.image(exec)?,
+            Action::Interpolate => stage.interpolate(wave, inst, exec)?,
+            Action::Export => stage.export(wave, inst, exec)?,
+            Action::Branch(target) if is_taken(wave, inst.opcode)? => wave.next = *target,
+            Action::Branch(_) => {}
+            Action::Control => return control(wave, group, stage, step),
+        }
+        Ok(None)
+    }
+}
+
+/// The one hazard of gfx10.3 that code without float-mode changes can meet.
+fn check_hazard(previous: Option<&Step>, step: &Step) -> Result<()> {
+    let long_image = step.inst.format() == Format::Mimg && step.inst.nsa_words() > 1;
+    if long_image && previous.is_some_and(|previous| previous.inst.format().is_salu() && previous.inst.writes_exec()) {
+        return Err(fault!("hazard: an image instruction of four or more words follows a scalar write of exec"));
+    }
+    Ok(())
+}
+
+fn check_waits(wave: &Wave, step: &Step, exec: u64) -> Result<()> {
+    let (inst, waits) = (&step.inst, &wave.waits);
+    let lanes = match inst.opcode {
+        Opcode::v_readlane_b32 | Opcode::v_writelane_b32 => 1 << cross_lane::named_lane(wave, inst)?,
+        _ => exec,
+    };
+    inst.srcs().chain(inst.implicit_srcs(wave.size)).try_for_each(|source| waits.check_read(source, lanes))?;
+    let exec_written = inst.writes_exec().then_some(wave.size.exec());
+    inst.defs().chain(exec_written).try_for_each(|result| waits.check_write(result, lanes, step.flight))
+}
+
+fn is_taken(wave: &Wave, opcode: Opcode) -> Result<bool> {
+    let (flag, wanted) = match opcode {
+        Opcode::s_cbranch_scc0 => (Reg::SCC, 0),
+        Opcode::s_cbranch_scc1 => (Reg::SCC, 1),
+        Opcode::s_cbranch_vccz => (Reg::VCCZ, 1),
+        Opcode::s_cbranch_vccnz => (Reg::VCCZ, 0),
+        Opcode::s_cbranch_execz => (Reg::EXECZ, 1),
+        Opcode::s_cbranch_execnz => (Reg::EXECZ, 0),
+        _ => return Ok(true),
+    };
+    Ok(wave.defined_scalar(Operand::Reg(flag, 1), Type::B32, "condition")? == wanted)
+}
+
+fn control(wave: &mut Wave, group: &Group, stage: &mut dyn Stage, step: &Step) -> Result<Option<Pause>> {
+    use Opcode::*;
+    let (inst, imm) = (&step.inst, step.inst.mods.imm);
+    match inst.opcode {
+        s_endpgm => return stage.end().map(|()| Some(Pause::End)),
+        s_barrier if group.has_several_waves() => return Ok(Some(Pause::Barrier(wave.waits.barrier()?))),
+        s_sendmsg => stage.send_message(wave, inst)?,
+        s_waitcnt => wave.waits.wait(WaitCounts::from_imm(imm)),
+        s_waitcnt_vscnt => {
+            let count = wave.defined_scalar(inst.src(0), Type::B32, "count")? as u32;
+            wave.waits.drain(Queue::VectorStore, count.wrapping_add(imm as u32) & 63);
+        }
+        s_waitcnt_depctr if imm & DEPCTR_MEMORY_SOURCES == 0 && group.is_on_one_unit() => wave.waits.order_accesses(),
+        s_dcache_inv => wave.waits.invalidate_scalar_cache(),
+        s_getpc_b64 => wave.set_scalar(inst.def(0), Value::new(CODE_ADDRESS + u64::from(step.offset) + 4)),
+        // Time stands still, so that every run gives the same result.
+        s_memtime | s_memrealtime => wave.set_scalar(inst.def(0), Value::new(0)),
+        s_setreg_b32 if imm & !1 == FLAT_SCRATCH_LOW => {
+            wave.scratch_base[imm as usize & 1] = wave.scalar(inst.src(0), Type::B32).low();
+        }
+        s_round_mode if imm == 0 || imm == 0xc => wave.mode.truncate_16 = imm != 0,
+        s_denorm_mode if [0, 3, 0xc, 0xf].contains(&imm) => {
+            wave.mode.denormals = FloatMode { denormals_32: imm & 3 != 0, denormals_16_64: imm & 0xc != 0 };
+        }
+        s_setreg_b32 | s_round_mode | s_denorm_mode => return Err(RunError::Unsupported("this mode".into())),
+        // Hints, and invalidations of caches that the simulator does not have.
+        _ => {}
+    }
+    Ok(None)
+}
+
+/// The four channels of an export in one lane: `None` for those that are off, and 16 bits each if it is compressed.
+pub(super) fn exported_channels(wave: &Wave, inst: &Inst, lane: usize) -> Result<[Option<u32>; 4]> {
+    let compressed = inst.mods.has(Flags::COMPR);
+    let mut channels = [None; 4];
+    for channel in (0..4).filter(|channel| inst.mods.dmask >> channel & 1 != 0) {
+        let word = wave.lane_word(inst.src(if compressed { channel / 2 } else { channel }), 0, lane);
+        // A lone 16-bit value fills only half of its register.
+        channels[channel] = match (word.undefined, compressed) {
+            (0, false) => Some(word.bits),
+            (0xffff_0000, false) => Some(word.bits & 0xffff),
+            (0 | 0xffff | 0xffff_0000, true) => word.extract(16 * (channel as u32 & 1), 16, false).defined(),
+            _ => return Err(fault!("channel {channel} is undefined in lane {lane}")),
+        };
+    }
+    Ok(channels)
+}

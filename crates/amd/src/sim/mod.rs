@@ -1,0 +1,91 @@
+//! A strict simulator of gfx1030. It runs the bytes of a compute, vertex or fragment shader, and reports a fault where
+//! hardware would misbehave or might only seem to work. `docs/rdna2-simulator.md` lists the rules.
+
+mod access;
+mod arithmetic;
+mod compute;
+mod condition;
+mod control;
+mod cross_lane;
+mod device;
+mod fragment;
+mod image;
+mod integer;
+mod memory;
+mod program;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod vector;
+mod vertex;
+mod waits;
+mod wave;
+
+use prismc_machine::sim::StepBudget;
+use prismc_workload::{Launch, Outcome, RunError, Workload};
+
+use crate::abi::{Metadata, StageAbi};
+use crate::isa::WaveSize;
+use device::Device;
+use program::Program;
+
+/// How many instructions [`simulate`] executes, over all waves, before it gives up.
+pub const STEP_LIMIT: u64 = 20_000_000;
+
+type Result<T> = std::result::Result<T, RunError>;
+
+macro_rules! fault {
+    ($($message:tt)*) => { prismc_workload::RunError::Fault(format!($($message)*)) };
+}
+use fault;
+
+/// Runs machine code on a workload. A fault names the byte offset and the instruction that broke a rule.
+pub fn simulate(code: &[u8], metadata: &Metadata, workload: &Workload) -> Result<Outcome> {
+    simulate_with_limit(code, metadata, workload, STEP_LIMIT)
+}
+
+/// As [`simulate`], with a time-out after `step_limit` instructions.
+pub fn simulate_with_limit(code: &[u8], metadata: &Metadata, workload: &Workload, step_limit: u64) -> Result<Outcome> {
+    let size = check_metadata(metadata)?;
+    let program = Program::new(code, metadata, size)?;
+    let device = Device::new(code, metadata, workload)?;
+    let mut run = Run { metadata, workload, size, program: &program, device, budget: StepBudget(step_limit), waves: 0 };
+    let invocations = match (&metadata.stage, &workload.launch) {
+        (StageAbi::Compute(abi), Launch::Compute { groups }) => run.dispatch(abi, *groups).map(|()| Vec::new()),
+        (StageAbi::Vertex(abi), Launch::Vertex(draw)) => run.draw(abi, draw),
+        (StageAbi::Fragment(abi), Launch::Fragment(triangle)) => run.shade(abi, triangle),
+        _ => Err(RunError::Unsupported("the workload is for another stage".into())),
+    }?;
+    Ok(Outcome { resources: run.device.into_resources(), invocations })
+}
+
+/// The state that outlives a wave.
+struct Run<'a> {
+    metadata: &'a Metadata,
+    workload: &'a Workload,
+    size: WaveSize,
+    program: &'a Program,
+    device: Device,
+    budget: StepBudget,
+    /// How many waves have been launched.
+    waves: u32,
+}
+
+/// Checks that the hardware can launch what the metadata asks for.
+fn check_metadata(metadata: &Metadata) -> Result<WaveSize> {
+    let size =
+        WaveSize::from_lanes(metadata.wave_size).ok_or_else(|| fault!("waves of {} lanes", metadata.wave_size))?;
+    let shared_vgprs = if size == WaveSize::Wave64 { 256u32.saturating_sub(metadata.vgprs) & !3 } else { 0 };
+    let limits = [
+        ("VGPRs", metadata.vgprs, 256),
+        ("shared VGPRs", metadata.shared_vgprs, shared_vgprs),
+        ("SGPRs", metadata.sgprs, 108),
+        ("user SGPRs", metadata.user_sgprs.len() as u32, metadata.stage.max_user_sgprs() as u32),
+        ("bytes of LDS", metadata.lds_bytes, 64 << 10),
+        ("bytes of scratch", metadata.scratch_bytes, (8191 << 10) / size.lanes()),
+    ];
+    match limits.into_iter().find(|&(_, declared, limit)| declared > limit) {
+        Some((what, declared, limit)) => Err(fault!("{declared} {what} are declared, and the limit is {limit}")),
+        None => Ok(size),
+    }
+}

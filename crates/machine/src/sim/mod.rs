@@ -1,0 +1,10 @@
+//! What the simulators of all GPUs share: values that know which of their bits are undefined, memory, and the order
+//! of a dispatch.
+
+mod dispatch;
+mod memory;
+mod value;
+
+pub use dispatch::{StepBudget, lanes, local_id, low_lanes, workgroups};
+pub use memory::{AddressSpace, PrivateMemory, Writer};
+pub use value::{Spread, Value, Word};
