@@ -120,12 +120,22 @@ impl Lowering<'_> {
         for (index, operand) in operands.iter().take(srcs).enumerate() {
             inst.push_src(match (operand.as_const(), register(operand)) {
                 (Some(bits), _) => self.constant(bits, opcode.src_type(index, &mods))?,
-                (None, Operand::Off) if info.format.is_valu() || info.format.is_salu() => Operand::ZERO,
+                (None, Operand::Off) if operand.size() > 0 => self.any_value(opcode, index, operand.size()),
                 (None, register) => register,
             });
         }
         self.insts.push(inst);
         Ok(())
+    }
+
+    /// Something that is legal as source `index`, for an undefined value.
+    fn any_value(&self, opcode: Opcode, index: usize, size: u8) -> Operand {
+        match opcode.info().srcs.get(index) {
+            Some(Type::Mask) => self.wave.vcc(),
+            _ if opcode.format() == Format::Smem => Operand::sgpr(0, size),
+            _ if opcode.format().is_salu() || opcode == Opcode::v_writelane_b32 => Operand::ZERO,
+            _ => Operand::vgpr(0, size),
+        }
     }
 
     fn constant(&self, bits: u64, ty: Type) -> Result<Operand, Error> {

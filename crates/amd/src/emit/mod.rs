@@ -5,6 +5,7 @@
 //! | `lower` | turns allocated machine IR into [`Block`]s: copies, spills, constants |
 //! | `whole_wave` | switches all lanes on round the instructions that ask for it |
 //! | `flow` | threads jumps, drops branches that skip little, merges blocks |
+//! | `peephole` | drops dead scalar code and fuses writes of exec |
 //! | `shorten` | picks the shortest encoding |
 //! | `waits` | adds `s_waitcnt` |
 //! | `clauses` | adds `s_clause` |
@@ -13,7 +14,9 @@
 mod assemble;
 mod clauses;
 mod flow;
+mod liveness;
 mod lower;
+mod peephole;
 mod scratch;
 mod shorten;
 mod waits;
@@ -79,6 +82,7 @@ impl Exit {
 /// The steps that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
     ("simplify-branches", "thread jumps, and drop branches that skip only a few instructions"),
+    ("tidy-masks", "drop dead scalar code, and write exec directly"),
     ("shorten", "pick the shortest encoding of each instruction"),
     ("form-clauses", "keep neighbouring loads together with s_clause"),
 ];
@@ -90,8 +94,11 @@ pub fn emit(
     enabled: &dyn Fn(&str) -> bool,
     observe: &mut dyn FnMut(&str, &dyn fmt::Display),
 ) -> Result<Assembled, Illegal> {
-    let steps: [(&str, fn(&mut Program)); _] = [
+    type Step = fn(&mut Program);
+    let steps: [(&str, Step); _] = [
         ("whole-wave", whole_wave::wrap),
+        ("simplify-branches", flow::simplify),
+        ("tidy-masks", peephole::optimize),
         ("simplify-branches", flow::simplify),
         ("shorten", shorten::shorten),
         ("insert-waits", waits::insert),

@@ -179,7 +179,7 @@ fn check_valu_modifiers(inst: &Inst) -> Outcome {
     require(explicit_mask || inst.masks_are_vcc(), "DPP and SDWA have their lane masks in vcc")?;
     if let Extension::Sdwa(sdwa) = extension {
         require(opcode.takes_sdwa(), "the opcode has no SDWA form")?;
-        let extends_float = (0..2).any(|i| sdwa.sign_extend[i] && opcode.takes_float_modifiers(i));
+        let extends_float = (0..2).any(|i| sdwa.sign_extend[i] && inst.src_type(i).is_float());
         return require(!extends_float, "sign extension of a float");
     }
     require(opcode.has_dpp_encoding(), "the opcode has no DPP form")?;
@@ -216,7 +216,8 @@ fn check_vector_memory(inst: &Inst) -> Outcome {
             require(mods.dmask != 0, "no channel is enabled")?;
             require(!opcode.has(Traits::GATHER) || mods.dmask.is_power_of_two(), "a gather reads one channel")?;
             let multisampled = matches!(mods.dim, Dim::D2Msaa | Dim::D2MsaaArray);
-            require(!multisampled || !opcode.has(Traits::SAMPLER), "a multisampled image cannot be sampled")?;
+            let filtered = opcode.has(Traits::SAMPLER | Traits::LOD) && opcode != Opcode::image_get_resinfo;
+            require(!multisampled || !filtered, "a multisampled image has no sampler and no levels")?;
             let compares = matches!(opcode, Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap);
             let whole = mods.dmask == 3 || mods.dmask == if compares { 15 } else { 1 };
             require(whole || !opcode.has(Traits::ATOMIC), "an atomic's channels must cover 32 or 64 bits a value")?;

@@ -33,13 +33,6 @@ pub fn encode(inst: &Inst, wave: WaveSize, out: &mut Vec<u8>) -> Result<(), Ille
     Ok(())
 }
 
-/// The number of bytes that [`encode`] gives for a legal instruction.
-pub fn encoded_size(inst: &Inst) -> usize {
-    let longer = inst.is_vop3_form() || inst.mods.extension != Extension::None;
-    let listed = if inst.format() == Format::Mimg { inst.nsa_words() } else { 0 };
-    4 * (layout(inst.format()).words + usize::from(longer) + usize::from(inst.literal().is_some()) + listed)
-}
-
 /// The 9-bit source code. Narrower fields take its low bits, which for a VGPR are its index.
 #[inline]
 fn source(operand: Operand) -> u32 {

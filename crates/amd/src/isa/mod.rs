@@ -44,7 +44,7 @@ mod table;
 
 pub use check::{Illegal, check};
 pub use decode::{DecodeError, Decoded, decode, decode_all};
-pub use encode::{encode, encoded_size};
+pub use encode::encode;
 pub use inst::{Inst, MemoryOperands};
 pub use modifiers::{
     Barrier, Dim, Dpp8, Dpp16, DppControl, Extension, Flags, Modifiers, Omod, Sdwa, Select, Unused, WaitCounts, export,

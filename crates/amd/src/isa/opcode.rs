@@ -220,6 +220,8 @@ bitflags::bitflags! {
         /// The image address ends in a lower bound for the level of detail.
         const MIN_LOD = 1 << 28;
         const LOD_ZERO = 1 << 29;
+        /// What it writes to scc is whether its result is nonzero.
+        const SCC_IF_NONZERO = 1 << 30;
     }
 }
 
@@ -310,6 +312,11 @@ impl Opcode {
             _ => 0x7,
         };
         Opcode::from_number(Format::Vopc, info.number ^ flip)
+    }
+
+    /// The `v_cmpx` that goes with a `v_cmp`.
+    pub fn comparison_into_exec(self) -> Option<Opcode> {
+        (self.format() == Format::Vopc).then(|| Opcode::from_number(Format::Vopc, self.info().number | 0x10))?
     }
 
     /// The opcode with this value of the opcode field.

@@ -12,11 +12,11 @@ opcodes! {
     Sop1 [B64] [B64] Salu [] { s_mov_b64 0x04, s_brev_b64 0x0c }
     Sop1 [B32] [B32 B32] Salu [TIED READS_SCC] { s_cmov_b32 0x05 }
     Sop1 [B64] [B64 B64] Salu [TIED READS_SCC] { s_cmov_b64 0x06 }
-    Sop1 [B32] [B32] Salu [WRITES_SCC] {
+    Sop1 [B32] [B32] Salu [WRITES_SCC SCC_IF_NONZERO] {
         s_not_b32 0x07, s_wqm_b32 0x09, s_bcnt0_i32_b32 0x0d, s_bcnt1_i32_b32 0x0f, s_quadmask_b32 0x2c, s_abs_i32 0x34
     }
-    Sop1 [B64] [B64] Salu [WRITES_SCC] { s_not_b64 0x08, s_wqm_b64 0x0a, s_quadmask_b64 0x2d }
-    Sop1 [B32] [B64] Salu [WRITES_SCC] { s_bcnt0_i32_b64 0x0e, s_bcnt1_i32_b64 0x10 }
+    Sop1 [B64] [B64] Salu [WRITES_SCC SCC_IF_NONZERO] { s_not_b64 0x08, s_wqm_b64 0x0a, s_quadmask_b64 0x2d }
+    Sop1 [B32] [B64] Salu [WRITES_SCC SCC_IF_NONZERO] { s_bcnt0_i32_b64 0x0e, s_bcnt1_i32_b64 0x10 }
     Sop1 [B32] [B64] Salu [] { s_ff0_i32_b64 0x12, s_ff1_i32_b64 0x14, s_flbit_i32_b64 0x16, s_flbit_i32_i64 0x18 }
     Sop1 [B32] [B32 B32] Salu [TIED] { s_bitset0_b32 0x1b, s_bitset1_b32 0x1d }
     Sop1 [B64] [B32 B64] Salu [TIED] { s_bitset0_b64 0x1c, s_bitset1_b64 0x1e }
@@ -33,20 +33,24 @@ opcodes! {
         s_andn1_saveexec_b32 0x44, s_orn1_saveexec_b32 0x45, s_andn1_wrexec_b32 0x46, s_andn2_wrexec_b32 0x47 }
 
     Sop2 [B32] [B32 B32] Salu [WRITES_SCC COMMUTES] {
-        s_add_u32 0x00, s_add_i32 0x02, s_min_i32 0x06, s_min_u32 0x07, s_max_i32 0x08, s_max_u32 0x09, s_and_b32 0x0e,
-        s_or_b32 0x10, s_xor_b32 0x12, s_nand_b32 0x18, s_nor_b32 0x1a, s_xnor_b32 0x1c, s_absdiff_i32 0x2c }
+        s_add_u32 0x00, s_add_i32 0x02, s_min_i32 0x06, s_min_u32 0x07, s_max_i32 0x08, s_max_u32 0x09 }
     Sop2 [B32] [B32 B32] Salu [WRITES_SCC] {
-        s_sub_u32 0x01, s_sub_i32 0x03, s_andn2_b32 0x14, s_orn2_b32 0x16, s_lshl_b32 0x1e, s_lshr_b32 0x20,
-        s_ashr_i32 0x22, s_bfe_u32 0x27, s_bfe_i32 0x28, s_lshl1_add_u32 0x2e, s_lshl2_add_u32 0x2f,
-        s_lshl3_add_u32 0x30, s_lshl4_add_u32 0x31 }
+        s_sub_u32 0x01, s_sub_i32 0x03, s_lshl1_add_u32 0x2e, s_lshl2_add_u32 0x2f, s_lshl3_add_u32 0x30,
+        s_lshl4_add_u32 0x31 }
     Sop2 [B32] [B32 B32] Salu [READS_SCC WRITES_SCC COMMUTES] { s_addc_u32 0x04 }
     Sop2 [B32] [B32 B32] Salu [READS_SCC WRITES_SCC] { s_subb_u32 0x05 }
     Sop2 [B32] [B32 B32] Salu [READS_SCC] { s_cselect_b32 0x0a }
     Sop2 [B64] [B64 B64] Salu [READS_SCC] { s_cselect_b64 0x0b }
-    Sop2 [B64] [B64 B64] Salu [WRITES_SCC COMMUTES] {
+    Sop2 [B32] [B32 B32] Salu [WRITES_SCC SCC_IF_NONZERO COMMUTES] {
+        s_and_b32 0x0e, s_or_b32 0x10, s_xor_b32 0x12, s_nand_b32 0x18, s_nor_b32 0x1a, s_xnor_b32 0x1c,
+        s_absdiff_i32 0x2c }
+    Sop2 [B64] [B64 B64] Salu [WRITES_SCC SCC_IF_NONZERO COMMUTES] {
         s_and_b64 0x0f, s_or_b64 0x11, s_xor_b64 0x13, s_nand_b64 0x19, s_nor_b64 0x1b, s_xnor_b64 0x1d }
-    Sop2 [B64] [B64 B64] Salu [WRITES_SCC] { s_andn2_b64 0x15, s_orn2_b64 0x17 }
-    Sop2 [B64] [B64 B32] Salu [WRITES_SCC] {
+    Sop2 [B32] [B32 B32] Salu [WRITES_SCC SCC_IF_NONZERO] {
+        s_andn2_b32 0x14, s_orn2_b32 0x16, s_lshl_b32 0x1e, s_lshr_b32 0x20, s_ashr_i32 0x22, s_bfe_u32 0x27,
+        s_bfe_i32 0x28 }
+    Sop2 [B64] [B64 B64] Salu [WRITES_SCC SCC_IF_NONZERO] { s_andn2_b64 0x15, s_orn2_b64 0x17 }
+    Sop2 [B64] [B64 B32] Salu [WRITES_SCC SCC_IF_NONZERO] {
         s_lshl_b64 0x1f, s_lshr_b64 0x21, s_ashr_i64 0x23, s_bfe_u64 0x29, s_bfe_i64 0x2a }
     Sop2 [B32] [B32 B32] Salu [] {
         s_bfm_b32 0x24, s_pack_ll_b32_b16 0x32, s_pack_lh_b32_b16 0x33, s_pack_hh_b32_b16 0x34 }
@@ -348,6 +352,7 @@ opcodes! {
     Ds [B32] [] Lds [ATOMIC READS_M0] { ds_consume 0x3d, ds_append 0x3e }
     Ds [B32] [B32] Lds [LOAD] { ds_read_b32 0x36, ds_read_i8 0x39, ds_read_u8 0x3a, ds_read_i16 0x3b, ds_read_u16 0x3c }
     Ds [B64] [B32] Lds [LOAD TWO_OFFSETS] { ds_read2_b32 0x37, ds_read2st64_b32 0x38 }
+    Ds [B32] [] Lds [ATOMIC READS_M0] { ds_consume 0x3d, ds_append 0x3e }
     Ds [] [B32 B64] Lds [ATOMIC] {
         ds_add_u64 0x40, ds_sub_u64 0x41, ds_rsub_u64 0x42, ds_inc_u64 0x43, ds_dec_u64 0x44, ds_min_i64 0x45,
         ds_max_i64 0x46, ds_min_u64 0x47, ds_max_u64 0x48, ds_and_b64 0x49, ds_or_b64 0x4a, ds_xor_b64 0x4b,

@@ -82,19 +82,18 @@ impl Loop {
     }
 }
 
-/// The loops, outer ones first. Backward branches that share a target or cross belong to one loop.
+/// The loops, outer ones first. Backward branches that share a target belong to one loop.
 fn find_loops(branches: &[Branch]) -> Vec<Loop> {
     let mut spans: Vec<_> = branches.iter().filter(|it| it.target <= it.at).map(|it| it.target..it.at + 1).collect();
     spans.sort_by_key(|span| (span.start, usize::MAX - span.end));
     let (mut loops, mut open): (Vec<Loop>, Vec<usize>) = Default::default();
     for span in spans {
         while open.pop_if(|&mut outer| loops[outer].insts.end <= span.start).is_some() {}
-        match open.last().map(|&outer| &mut loops[outer].insts) {
-            Some(outer) if outer.start == span.start || outer.end < span.end => outer.end = outer.end.max(span.end),
-            _ => {
-                loops.push(Loop { insts: span, depth: open.len() });
-                open.push(loops.len() - 1);
-            }
+        // An inner loop's exit can be the outer loop's last backward branch.
+        open.iter().for_each(|&outer| loops[outer].insts.end = loops[outer].insts.end.max(span.end));
+        if open.last().is_none_or(|&outer| loops[outer].insts.start != span.start) {
+            loops.push(Loop { insts: span, depth: open.len() });
+            open.push(loops.len() - 1);
         }
     }
     loops
@@ -102,35 +101,35 @@ fn find_loops(branches: &[Branch]) -> Vec<Loop> {
 
 /// The sides of `if`s, each with the share of the time in which it runs.
 fn find_sides(program: &[Decoded], branches: &[Branch], loops: &[Loop]) -> Vec<(Range<usize>, f64)> {
-    let leaves_loop = |branch: &Branch| {
-        let innermost = loops.iter().rev().find(|it| it.insts.contains(&branch.at));
-        innermost.is_some_and(|it| branch.target >= it.insts.end)
-    };
-    // The block that ends a wave whose pixels are all discarded lies after the ordinary end.
-    let ends_early = |branch: &Branch| program[branch.target - 1].inst.opcode == Opcode::s_endpgm;
     let mut sides: Vec<(Range<usize>, f64)> = Vec::new();
     // The ends of the sides that are open, innermost last. Jump threading can make a branch go past them.
     let mut open: Vec<usize> = Vec::new();
-    for branch in branches.iter().filter(|branch| branch.target > branch.at && branch.opcode != Opcode::s_branch) {
+    for (index, branch) in branches.iter().enumerate() {
         while open.pop_if(|end| *end <= branch.at + 1).is_some() {}
-        if leaves_loop(branch) || ends_early(branch) {
+        let loop_end =
+            loops.iter().rev().find(|it| it.insts.contains(&branch.at)).map_or(usize::MAX, |it| it.insts.end);
+        let skips = branch.opcode != Opcode::s_branch && (branch.at + 1..loop_end).contains(&branch.target);
+        if !skips || ends_discarded_wave(program, branch.target) {
             continue;
         }
         let limit = open.last().copied().unwrap_or(program.len());
         let end = branch.target.min(limit);
         let divergent = branch.opcode.has(Traits::READS_EXEC);
         sides.push((branch.at + 1..end, if divergent { DIVERGENT_SIDE } else { UNIFORM_SIDE }));
-        let last = branches.binary_search_by_key(&(end - 1), |other| other.at).map(|index| &branches[index]);
-        if let Ok(over) = last
-            && over.opcode == Opcode::s_branch
-            && over.target > end
-            && end < limit
-            && !leaves_loop(over)
-        {
-            sides.push((end..over.target.min(limit), if divergent { 1.0 - DIVERGENT_SIDE } else { UNIFORM_SIDE }));
-            open.push(over.target.min(limit));
+        // A side that does not fall through has another after it, up to where its own branches lead.
+        if program[end - 1].inst.opcode == Opcode::s_branch {
+            let inside = branches[index + 1..].iter().take_while(|inner| inner.at < end).map(|inner| inner.target);
+            let onward = inside.filter(|&target| target < loop_end && !ends_discarded_wave(program, target));
+            let other_end = onward.max().unwrap_or(end).clamp(end, limit);
+            sides.push((end..other_end, if divergent { 1.0 - DIVERGENT_SIDE } else { UNIFORM_SIDE }));
+            open.push(other_end);
         }
         open.push(end);
     }
     sides
+}
+
+/// Whether the block at `index` lies after the ordinary end, as the one for a wave without pixels does.
+fn ends_discarded_wave(program: &[Decoded], index: usize) -> bool {
+    program[..index].last().is_some_and(|before| before.inst.opcode == Opcode::s_endpgm)
 }
