@@ -352,7 +352,6 @@ opcodes! {
     Ds [B32] [] Lds [ATOMIC READS_M0] { ds_consume 0x3d, ds_append 0x3e }
     Ds [B32] [B32] Lds [LOAD] { ds_read_b32 0x36, ds_read_i8 0x39, ds_read_u8 0x3a, ds_read_i16 0x3b, ds_read_u16 0x3c }
     Ds [B64] [B32] Lds [LOAD TWO_OFFSETS] { ds_read2_b32 0x37, ds_read2st64_b32 0x38 }
-    Ds [B32] [] Lds [ATOMIC READS_M0] { ds_consume 0x3d, ds_append 0x3e }
     Ds [] [B32 B64] Lds [ATOMIC] {
         ds_add_u64 0x40, ds_sub_u64 0x41, ds_rsub_u64 0x42, ds_inc_u64 0x43, ds_dec_u64 0x44, ds_min_i64 0x45,
         ds_max_i64 0x46, ds_min_u64 0x47, ds_max_u64 0x48, ds_and_b64 0x49, ds_or_b64 0x4a, ds_xor_b64 0x4b,
