@@ -1,1 +1,116 @@
 //! Runs prismc's IR on many lanes: the reference meaning of a shader.
+//!
+//! Besides the outcome, a [`Run`] says which parts of it have no single answer. Every component of every value carries
+//! a *poison* bit for each lane. It is set by `undef`, uninitialized memory, reads out of range or from inactive lanes,
+//! arithmetic that the IR leaves open, data races and order-dependent atomics, and it spreads to all that is computed
+//! from it. Poison that reaches memory or an output only marks that word. Poison that decides a branch, or where a
+//! store goes, ends the run with [`RunError::Undefined`].
+
+mod access;
+mod arithmetic;
+mod control;
+mod cross_lane;
+mod image;
+mod io;
+mod launch;
+mod memory;
+mod program;
+mod shadow;
+mod subgroup;
+
+use std::collections::BTreeMap;
+
+use prismc_ir::{Scalar, Shader};
+use prismc_workload::{Outcome, RunError, Slot, Workload};
+
+pub use io::output_of;
+
+/// How to run a shader.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// A power of two from 4 to 64.
+    pub subgroup_size: u32,
+    /// The run times out after this many instructions, counted once for each subgroup.
+    pub step_limit: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { subgroup_size: 64, step_limit: 100_000_000 }
+    }
+}
+
+/// A finished run.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Stage outputs that are undefined or unwritten are left out.
+    pub outcome: Outcome,
+    /// What became of each resource that the shader can write.
+    pub marks: BTreeMap<Resource, Marks>,
+    /// The entries of [`Outcome::invocations`] about which nothing is known, as they branched on poison. Only a shader
+    /// that neither writes memory nor has subgroup operations can go on after that.
+    pub lost_invocations: Vec<usize>,
+    /// Whether a read went outside its variable, or to an undefined place. A strict executor may refuse that.
+    pub strayed: bool,
+    /// The instructions that ran, counted once for each subgroup.
+    pub steps: u64,
+}
+
+/// Writable memory in [`Resources`](prismc_workload::Resources).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Resource {
+    Buffer(Slot),
+    Image(Slot),
+    /// By its first address.
+    DeviceMemory(u64),
+}
+
+/// What became of a piece of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mark {
+    #[default]
+    Untouched,
+    /// It holds all or part of a value of this type.
+    Written(Scalar),
+    /// It has no single answer.
+    Undefined,
+}
+
+/// A [`Mark`] for each piece of a resource.
+#[derive(Clone, Debug)]
+pub struct Marks {
+    /// The bytes in a piece: those of a texel, or of the shader's smallest store.
+    pub granule: usize,
+    pub pieces: Vec<Mark>,
+}
+
+impl Marks {
+    /// What became of one byte.
+    pub fn at(&self, offset: usize) -> Mark {
+        self.pieces[offset / self.granule]
+    }
+}
+
+/// Runs a shader that passes [`prismc_ir::verify`]. Specialization constants take their defaults.
+pub fn run(shader: &Shader, workload: &Workload, options: &Options) -> Result<Run, RunError> {
+    /// Poison from one race can turn a harmless one into another.
+    const MAX_PASSES: usize = 4;
+
+    let program = program::Program::new(shader, workload, options)?;
+    // A read may race with a write that runs later. It is poisoned by running again, knowing of that write.
+    let mut late_writes = Vec::new();
+    for _ in 0..MAX_PASSES {
+        let mut memory = memory::Memory::new(&program, &late_writes);
+        let progress = launch::launch(&program, &mut memory)?;
+        let known = std::mem::replace(&mut late_writes, memory.late_writes());
+        if known == late_writes {
+            let (resources, marks) = memory.finish(&workload.resources);
+            let launch::Progress { invocations, lost_invocations, strayed, steps } = progress;
+            return Ok(Run { outcome: Outcome { resources, invocations }, marks, lost_invocations, strayed, steps });
+        }
+    }
+    Err(RunError::Undefined("data races".into()))
+}
+
+#[cfg(test)]
+mod tests;

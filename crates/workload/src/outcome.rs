@@ -17,8 +17,8 @@ pub struct Outcome {
     pub invocations: Vec<Option<Outputs>>,
 }
 
-/// The words that one invocation wrote. A 16-bit value is zero-extended, except in a colour, where it is converted
-/// to 32 bits. A 64-bit value takes two components.
+/// The words that one invocation wrote. A narrower value is converted to 32 bits, and a 64-bit value takes two
+/// components.
 pub type Outputs = BTreeMap<Output, u32>;
 
 /// One word of an invocation's outputs.

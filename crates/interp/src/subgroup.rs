@@ -1,0 +1,229 @@
+//! The state of one subgroup, and the context in which it runs an instruction.
+
+use prismc_ir::{MemoryKinds, Op, Scalar, Value};
+use prismc_workload::Outputs;
+
+use crate::control::Frame;
+use crate::launch::Progress;
+use crate::memory::Memory;
+use crate::program::Program;
+
+/// One bit for each lane.
+pub type Mask = u64;
+
+/// What undefined values hold: something that stands out, and is not what another executor would leave there.
+const JUNK: u64 = 0x5bad_5bad_5bad_5bad;
+
+/// The lanes in a mask, in order.
+pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+pub fn has_lane(mask: Mask, lane: usize) -> bool {
+    mask >> lane & 1 != 0
+}
+
+/// The mask of the lanes below `count`.
+pub fn lanes_below(count: usize) -> Mask {
+    !Mask::MAX.unbounded_shl(count as u32)
+}
+
+/// One lane's scalar.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Word {
+    pub bits: u64,
+    pub poison: bool,
+}
+
+impl Word {
+    pub const UNDEFINED: Self = Self { bits: JUNK, poison: true };
+
+    pub fn defined(bits: impl Into<u64>) -> Self {
+        Self { bits: bits.into(), poison: false }
+    }
+
+    pub fn poisoned_if(self, poison: bool) -> Self {
+        Self { poison: self.poison || poison, ..self }
+    }
+
+    /// The bits, if they are defined.
+    pub fn known(self) -> Option<u64> {
+        (!self.poison).then_some(self.bits)
+    }
+}
+
+/// One column of lanes for each component of each value.
+pub struct Registers {
+    pub width: usize,
+    pub bits: Vec<u64>,
+    pub poison: Vec<Mask>,
+}
+
+impl Registers {
+    #[inline]
+    pub fn get(&self, column: usize, lane: usize) -> Word {
+        Word { bits: self.bits[column * self.width + lane], poison: has_lane(self.poison[column], lane) }
+    }
+
+    #[inline]
+    pub fn set(&mut self, column: usize, lane: usize, word: Word) {
+        self.bits[column * self.width + lane] = word.bits;
+        self.poison[column] = self.poison[column] & !(1 << lane) | Mask::from(word.poison) << lane;
+    }
+
+    /// Copies every lane.
+    pub fn copy(&mut self, from: usize, to: usize) {
+        self.bits.copy_within(from * self.width..(from + 1) * self.width, to * self.width);
+        self.poison[to] = self.poison[from];
+    }
+}
+
+/// The bytes of the variables that each lane has to itself, lane after lane.
+#[derive(Default)]
+pub struct PrivateMemory {
+    pub bytes: Vec<u8>,
+    pub poison: Vec<bool>,
+}
+
+impl PrivateMemory {
+    pub fn read(&self, offset: usize, size: usize) -> Word {
+        let mut bytes = [0; 8];
+        bytes[..size].copy_from_slice(&self.bytes[offset..][..size]);
+        Word { bits: u64::from_le_bytes(bytes), poison: self.poison[offset..][..size].contains(&true) }
+    }
+
+    pub fn write(&mut self, offset: usize, size: usize, word: Word) {
+        self.bytes[offset..][..size].copy_from_slice(&word.bits.to_le_bytes()[..size]);
+        self.poison[offset..][..size].fill(word.poison);
+    }
+}
+
+pub struct Subgroup {
+    pub registers: Registers,
+    pub private: PrivateMemory,
+    /// What `output` instructions have written, for each lane.
+    pub outputs: Vec<Outputs>,
+    /// The body, and the regions that enclose the next instruction.
+    pub frames: Vec<Frame>,
+    /// The workgroup, in a dispatch.
+    pub group: [u32; 3],
+    /// The number of lane 0 among the workgroup's invocations, the vertices or the lanes of all quads.
+    pub first: usize,
+    /// The lanes that hold an invocation.
+    pub launched: Mask,
+    pub active: Mask,
+    /// Uncovered or demoted.
+    pub helpers: Mask,
+    pub discarded: Mask,
+    /// Branched on poison.
+    pub lost: Mask,
+    /// The kinds of memory that barriers have named since the subgroup last waited for its workgroup.
+    pub released: MemoryKinds,
+    /// For each kind of memory, the time before which the subgroup's accesses are ordered for all its lanes.
+    pub fences: [u32; 3],
+}
+
+impl Subgroup {
+    /// A subgroup with its constants in place and nothing else.
+    pub fn new(program: &Program) -> Self {
+        let (width, columns) = (program.subgroup_size, program.column_count);
+        let mut registers = Registers { width, bits: vec![0; width * columns], poison: vec![0; columns] };
+        for &value in &program.globals {
+            let inst = &program.func[value];
+            let (bits, poison) = match inst.op {
+                Op::Const(bits) | Op::Spec { default: bits, .. } => (bits, 0),
+                _ => (JUNK & inst.ty.scalar.mask(), Mask::MAX),
+            };
+            let (first, count) = (program.columns[value], usize::from(inst.ty.components));
+            registers.bits[first * width..][..count * width].fill(bits);
+            registers.poison[first..][..count].fill(poison);
+        }
+        Self {
+            registers,
+            private: PrivateMemory::default(),
+            outputs: Vec::new(),
+            frames: Vec::new(),
+            group: [0; 3],
+            first: 0,
+            launched: 0,
+            active: 0,
+            helpers: 0,
+            discarded: 0,
+            lost: 0,
+            released: MemoryKinds::empty(),
+            fences: [0; 3],
+        }
+    }
+
+    /// Makes the subgroup ready to run `count` invocations from the start, with their variables undefined.
+    pub fn reset(&mut self, program: &Program, group: [u32; 3], first: usize, count: usize) {
+        let size = program.private_size * count;
+        self.private = PrivateMemory { bytes: vec![JUNK as u8; size], poison: vec![true; size] };
+        self.outputs = vec![Outputs::new(); count];
+        self.frames = vec![Frame::body()];
+        (self.group, self.first, self.launched, self.active) = (group, first, lanes_below(count), lanes_below(count));
+        (self.helpers, self.discarded, self.lost) = (0, 0, 0);
+        (self.released, self.fences) = (MemoryKinds::empty(), [0; 3]);
+    }
+}
+
+/// A subgroup, with all that its instructions can reach.
+pub struct Executor<'a> {
+    pub program: &'a Program<'a>,
+    pub memory: &'a mut Memory,
+    pub progress: &'a mut Progress,
+    pub subgroup: &'a mut Subgroup,
+}
+
+impl Executor<'_> {
+    /// One component of a value in one lane.
+    #[inline]
+    pub fn get(&self, value: Value, component: usize, lane: usize) -> Word {
+        self.subgroup.registers.get(self.program.columns[value] + component, lane)
+    }
+
+    /// Sets one component of a value in one lane, dropping the bits past its width.
+    #[inline]
+    pub fn set(&mut self, value: Value, component: usize, lane: usize, word: Word) {
+        let word = Word { bits: word.bits & self.scalar(value).mask(), ..word };
+        self.subgroup.registers.set(self.program.columns[value] + component, lane, word);
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.program.func.ty(value).scalar
+    }
+
+    pub fn components(&self, value: Value) -> std::ops::Range<usize> {
+        0..self.program.func.ty(value).components.into()
+    }
+
+    /// The lanes in which any component of a value is poison.
+    pub fn poison(&self, value: Value) -> Mask {
+        let first = self.program.columns[value];
+        self.components(value).fold(0, |mask, component| mask | self.subgroup.registers.poison[first + component])
+    }
+
+    /// The active lanes in which a scalar is not 0.
+    pub fn true_lanes(&self, value: Value) -> Mask {
+        lanes(self.subgroup.active).fold(0, |mask, lane| mask | Mask::from(self.get(value, 0, lane).bits != 0) << lane)
+    }
+
+    /// Whether a scalar is defined and the same in all active lanes.
+    pub fn is_uniform(&self, value: Value, component: usize) -> bool {
+        let mut words = lanes(self.subgroup.active).map(|lane| self.get(value, component, lane));
+        words.next().is_none_or(|first| !first.poison && words.all(|word| word == first))
+    }
+
+    /// Defines a value in the active lanes, from each component and lane.
+    pub fn define(&mut self, value: Value, word: impl Fn(&Self, usize, usize) -> Word) {
+        for component in self.components(value) {
+            for lane in lanes(self.subgroup.active) {
+                self.set(value, component, lane, word(self, component, lane));
+            }
+        }
+    }
+}
