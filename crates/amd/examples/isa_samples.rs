@@ -5,7 +5,7 @@
 #[path = "../tests/samples/mod.rs"]
 mod samples;
 
-use prismc_amd::isa::{Extension, Flags, Inst, Opcode, Traits, WaveSize, disassemble, encode};
+use prismc_amd::isa::{Extension, Flags, Inst, Opcode, Traits, Type, WaveSize, disassemble, encode};
 
 /// Whether LLVM 19 prints all of the instruction, and as we do. The compiler emits nothing else.
 fn llvm_knows(inst: &Inst) -> bool {
@@ -27,7 +27,8 @@ fn llvm_knows(inst: &Inst) -> bool {
         Extension::Sdwa(sdwa) => opcode != Opcode::v_cndmask_b32 || sdwa.sign_extend == [false; 2],
         Extension::Dpp16(_) | Extension::Dpp8(_) => opcode.takes_dpp(),
     };
-    opcode_known && extension_known && !ends_in_vcc && !half_gather_with_residency
+    let exec_as_mask = opcode.info().srcs.last() == Some(&Type::Mask) && inst.src(2).overlaps(WaveSize::Wave64.exec());
+    opcode_known && extension_known && !exec_as_mask && !ends_in_vcc && !half_gather_with_residency
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -195,6 +195,20 @@ fn a_comparison_does_not_sink_past_a_change_of_its_source() {
 }
 
 #[test]
+fn a_dpp_move_folds_into_its_only_user() {
+    let pattern = Extension::Dpp16(Dpp16::new(DppControl::RowMirror));
+    let shuffle = mov(v(2), v(0)).with(Modifiers { extension: pattern, ..Default::default() });
+    let user = Inst::new(v_fma_f32, &[v(3)], &[v(1), v(2), v(3)]);
+    let passes = ["shorten", "combine-dpp"];
+    let folded = "v_fmac_f32_dpp v3, v0, v1 row_mirror row_mask:0xf bank_mask:0xf bound_ctrl:1 fi:1";
+    assert_eq!(straight(&[shuffle, user], &passes), [folded]);
+    let narrow = Inst::new(s_mov_b64, &[EXEC], &[SAVED]);
+    for insts in [[shuffle, user, store(2)], [shuffle, mov(v(0), v(1)), user], [shuffle, narrow, user]] {
+        assert_eq!(straight(&insts, &passes).len(), 3);
+    }
+}
+
+#[test]
 fn whole_wave_runs_keep_a_live_scc() {
     let whole = mov(v(9), Operand::ZERO).with(Modifiers::default().with(Flags::WHOLE_WAVE));
     let (body, restore) = ("v_mov_b32_e32 v9, 0", "s_mov_b64 exec, s[104:105]");

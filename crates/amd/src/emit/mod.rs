@@ -7,12 +7,14 @@
 //! | `flow` | threads jumps, drops branches that skip little, merges blocks |
 //! | `peephole` | drops dead scalar code and fuses writes of exec |
 //! | `shorten` | picks the shortest encoding |
+//! | `combine_dpp` | folds the DPP moves that could not be folded before allocation |
 //! | `waits` | adds `s_waitcnt` |
 //! | `clauses` | adds `s_clause` |
 //! | `assemble` | encodes, resolves branches, aligns loops, avoids the one hazard, appends data |
 
 mod assemble;
 mod clauses;
+mod combine_dpp;
 mod flow;
 mod liveness;
 mod lower;
@@ -84,6 +86,7 @@ pub const PASSES: &[(&str, &str)] = &[
     ("simplify-branches", "thread jumps, and drop branches that skip only a few instructions"),
     ("tidy-masks", "drop dead scalar code, and write exec directly"),
     ("shorten", "pick the shortest encoding of each instruction"),
+    ("combine-dpp", "fold DPP moves into the instructions that use them"),
     ("form-clauses", "keep neighbouring loads together with s_clause"),
 ];
 
@@ -101,6 +104,7 @@ pub fn emit(
         ("tidy-masks", peephole::optimize),
         ("simplify-branches", flow::simplify),
         ("shorten", shorten::shorten),
+        ("combine-dpp", combine_dpp::combine),
         ("insert-waits", waits::insert),
         ("form-clauses", clauses::form),
     ];

@@ -187,7 +187,7 @@ impl Inst {
     }
 
     /// Whether the lane masks of a VOP2 or VOPC opcode are in vcc, where its 32-bit encoding has them.
-    pub(super) fn masks_are_vcc(&self) -> bool {
+    pub fn masks_are_vcc(&self) -> bool {
         let info = self.opcode.info();
         let def = info.defs.last() != Some(&Type::Mask) || self.def(info.defs.len() - 1).reg() == Some(Reg::VCC);
         def && (info.srcs.last() != Some(&Type::Mask) || self.src(2).reg() == Some(Reg::VCC))
