@@ -114,6 +114,9 @@ impl Executor<'_> {
                 return Err(RunError::Fault(format!("{op:?} cannot run here")));
             }
         }
+        if let Some(deviation) = self.program.deviation {
+            self.deviate(deviation, value);
+        }
         Ok(())
     }
 

@@ -98,12 +98,14 @@ impl Executor<'_> {
 
     /// `None` where the answer is undefined.
     fn read_image(&mut self, request: Request, sampler: &Sampler) -> Option<Texel> {
-        let image = request.image;
-        Some(match request.op.kind {
+        let (image, value, deviation) = (request.image, request.value, self.program.deviation);
+        let texel = match request.op.kind {
             ImageKind::Sample => image.sample(sampler, &self.lookup(request)?),
             ImageKind::Gather(component) => image.gather(sampler, &self.lookup(request)?, component.into()),
             ImageKind::QueryLod => {
-                let [level, lod] = image.query_lod(sampler, self.quad_gradients(request)?);
+                let gradients = self.quad_gradients(request)?;
+                let gradients = deviation.map_or(gradients, |deviation| deviation.gradients(value, gradients));
+                let [level, lod] = image.query_lod(sampler, gradients);
                 [level.to_bits(), lod.to_bits(), 0, 0]
             }
             ImageKind::Size => {
@@ -112,8 +114,9 @@ impl Executor<'_> {
             ImageKind::Levels => [image.levels; 4],
             ImageKind::Samples => [image.samples; 4],
             ImageKind::FragmentMask => [IDENTITY_FRAGMENT_MASK; 4],
-            _ => return self.read_texel(request),
-        })
+            _ => self.read_texel(request)?,
+        };
+        Some(deviation.map_or(texel, |deviation| deviation.texel(value, request.op.kind, image.format, sampler, texel)))
     }
 
     fn point(&self, request: Request) -> Point {
@@ -157,6 +160,7 @@ impl Executor<'_> {
         let reference = op.args.has(ImageArg::Reference).then_some(reference);
         // Hardware takes six bits of each offset.
         let lookup = Lookup { point: self.point(request), lod, min_lod, offset: [x, y, z], reference };
+        let lookup = self.program.deviation.map_or(Some(lookup), |how| how.lookup(request.value, image, lookup))?;
         lookup.offset.iter().all(|offset| (-32..32).contains(offset)).then_some(lookup)
     }
 
@@ -208,6 +212,7 @@ impl Executor<'_> {
             poison |=
                 self.operand(value, op, ImageArg::Comparator).is_some_and(|operand| self.get(operand, 0, lane).poison);
         }
+        let texel = self.program.deviation.map_or(texel, |deviation| deviation.written(value, image.format, texel));
         let mut encoded = [0; 16];
         image.format.encode(texel, &mut encoded);
         let area = &mut self.memory.areas[area];

@@ -151,7 +151,8 @@ impl Executor<'_> {
                     Interpolation::Flat => Some(corners[0]),
                     _ => self
                         .barycentrics(interpolation, index, offset)
-                        .map(|at| interpolate(corners.map(f32::from_bits), at).to_bits()),
+                        .map(|at| interpolate(corners.map(f32::from_bits), at).to_bits())
+                        .map(|bits| self.rasterized(slot, bits, &corners)),
                 }
             }
             (Slot::Location(..), _) => None,
@@ -161,7 +162,9 @@ impl Executor<'_> {
                     Launch::Compute { groups } => self.compute_builtin(*groups, builtin, component, index as u32),
                     Launch::Vertex(draw) => vertex_builtin(draw, builtin, index as u32),
                     Launch::Fragment(triangle) => {
-                        fragment_builtin(triangle, &self.program.pixels[index], builtin, component)
+                        let bits = fragment_builtin(triangle, &self.program.pixels[index], builtin, component)?;
+                        let is_interpolated = builtin == Builtin::FragCoord && component >= 2;
+                        Some(if is_interpolated { self.rasterized(slot, bits, &[bits]) } else { bits })
                     }
                 })
             }

@@ -10,10 +10,12 @@ mod access;
 mod arithmetic;
 mod control;
 mod cross_lane;
+mod deviation;
 mod image;
 mod io;
 mod launch;
 mod memory;
+mod precision;
 mod program;
 mod shadow;
 mod subgroup;
@@ -23,6 +25,7 @@ use std::collections::BTreeMap;
 use prismc_ir::{Scalar, Shader};
 use prismc_workload::{Outcome, RunError, Slot, Workload};
 
+pub use deviation::Deviation;
 pub use io::output_of;
 
 /// How to run a shader.
@@ -93,18 +96,32 @@ impl Marks {
 
 /// Runs a shader that passes [`prismc_ir::verify`]. Specialization constants take their defaults.
 pub fn run(shader: &Shader, workload: &Workload, options: &Options) -> Result<Run, RunError> {
+    execute(&program::Program::new(shader, workload, options)?)
+}
+
+/// Runs a shader as some Vulkan device might: each float result that Vulkan does not fix is off by as much as it may
+/// be, and what Vulkan leaves undefined is poison even where the IR defines it.
+pub fn run_deviating(
+    shader: &Shader,
+    workload: &Workload,
+    options: &Options,
+    deviation: Deviation,
+) -> Result<Run, RunError> {
+    execute(&program::Program { deviation: Some(deviation), ..program::Program::new(shader, workload, options)? })
+}
+
+fn execute(program: &program::Program) -> Result<Run, RunError> {
     /// Poison from one race can turn a harmless one into another.
     const MAX_PASSES: usize = 4;
 
-    let program = program::Program::new(shader, workload, options)?;
     // A read may race with a write that runs later. It is poisoned by running again, knowing of that write.
     let mut late_writes = Vec::new();
     for _ in 0..MAX_PASSES {
-        let mut memory = memory::Memory::new(&program, &late_writes);
-        let progress = launch::launch(&program, &mut memory)?;
+        let mut memory = memory::Memory::new(program, &late_writes);
+        let progress = launch::launch(program, &mut memory)?;
         let known = std::mem::replace(&mut late_writes, memory.late_writes());
         if known == late_writes {
-            let (resources, marks) = memory.finish(&workload.resources);
+            let (resources, marks) = memory.finish(&program.workload.resources);
             let launch::Progress { invocations, lost_invocations, strayed, steps } = progress;
             return Ok(Run { outcome: Outcome { resources, invocations }, marks, lost_invocations, strayed, steps });
         }

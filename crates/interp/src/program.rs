@@ -6,7 +6,7 @@ use prismc_ir::{
 use prismc_workload::{Launch, Pixel, RunError, Slot, Workload};
 use smallvec::SmallVec;
 
-use crate::Options;
+use crate::{Deviation, Options};
 
 /// The most bytes in an invocation's own variables, and in a workgroup's.
 const MAX_VARIABLE_BYTES: u64 = 1 << 18;
@@ -20,6 +20,7 @@ pub struct Program<'a> {
     pub pixels: Vec<Pixel>,
     pub subgroup_size: usize,
     pub step_limit: u64,
+    pub deviation: Option<Deviation>,
     /// The register column of each value's first component.
     pub columns: IdVec<Value, usize>,
     pub column_count: usize,
@@ -57,6 +58,7 @@ impl<'a> Program<'a> {
             },
             subgroup_size: options.subgroup_size as usize,
             step_limit: options.step_limit,
+            deviation: None,
             columns: IdVec::filled(func.insts.len(), 0),
             column_count: 0,
             globals: Vec::new(),

@@ -4,7 +4,7 @@
 //! discarded.
 
 use ash::vk;
-use prismc_workload::{Image, ImageDim, NumberKind, Outcome, Output, Outputs, Triangle};
+use prismc_workload::{Image, ImageDim, NumberKind, Output, Outputs, Triangle};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 
 use crate::Device;
@@ -33,19 +33,6 @@ pub(crate) struct FragmentStage {
 pub(crate) struct Targets {
     colors: Vec<Option<DeviceImage>>,
     depth_stencil: DeviceImage,
-}
-
-/// Reduces fragment outputs to what reaches a single-sampled framebuffer, and so to what a device can report: depth
-/// is clamped, the stencil reference keeps 8 bits, and a sample mask without sample 0 discards the pixel.
-pub fn apply_fragment_tests(outcome: &mut Outcome) {
-    for invocation in &mut outcome.invocations {
-        let Some(outputs) = invocation else { continue };
-        outputs.entry(Output::Depth).and_modify(|depth| *depth = f32::from_bits(*depth).clamp(0.0, 1.0).to_bits());
-        outputs.entry(Output::Stencil).and_modify(|stencil| *stencil &= 0xff);
-        if outputs.remove(&Output::SampleMask).is_some_and(|mask| mask & 1 == 0) {
-            *invocation = None;
-        }
-    }
 }
 
 impl FragmentStage {

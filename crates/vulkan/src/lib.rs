@@ -31,5 +31,4 @@ mod vertex;
 
 pub use device::Device;
 pub use error::Error;
-pub use fragment::apply_fragment_tests;
 pub use program::{Program, ProgramOptions};

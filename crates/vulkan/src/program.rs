@@ -84,7 +84,7 @@ impl Program<'_> {
     ///
     /// A device cannot tell which outputs an invocation wrote, so the outcome holds all that the module declares,
     /// with any value in those that were not written. A fragment's outputs are those left after
-    /// [`apply_fragment_tests`](crate::apply_fragment_tests), and its colours keep all 32 bits.
+    /// [`Outcome::apply_fragment_tests`], and its colours keep all 32 bits.
     pub fn run(&mut self, workload: &Workload) -> Result<Outcome, RunError> {
         Ok(self.execute(workload)?)
     }

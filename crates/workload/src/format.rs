@@ -109,6 +109,25 @@ impl Format {
         }
     }
 
+    /// Whether its channels are integers that stand for fractions.
+    pub fn is_normalized(self) -> bool {
+        matches!(self.layout().0, Encoding::Unorm | Encoding::Snorm)
+    }
+
+    /// How far apart the values near `value` are that a channel can hold; 0 where it keeps all 32 bits or integers.
+    pub fn spacing(self, channel: usize, value: f32) -> f32 {
+        let (encoding, widths) = self.layout();
+        match (encoding, widths[channel]) {
+            (Encoding::Unorm, width) => (largest(width) as f32).recip(),
+            (Encoding::Snorm, width) => (largest(width - 1) as f32).recip(),
+            (Encoding::Uint | Encoding::Sint, _) | (Encoding::Float, 32) => 0.0,
+            (Encoding::Float, width) => {
+                let binade = f32::from_bits(value.to_bits() & f32::INFINITY.to_bits()).max(f16::MIN_POSITIVE.to_f32());
+                binade / (1 << (width.min(15) - 5)) as f32
+            }
+        }
+    }
+
     /// The texel in the first [`size`](Format::size) bytes. Missing channels read as (0, 0, 0, 1).
     pub fn decode(self, bytes: &[u8]) -> Texel {
         let (encoding, widths) = self.layout();

@@ -17,6 +17,21 @@ pub struct Outcome {
     pub invocations: Vec<Option<Outputs>>,
 }
 
+impl Outcome {
+    /// Reduces fragment outputs to what reaches a single-sampled framebuffer, and so to what a device can report: depth
+    /// is clamped, the stencil reference keeps 8 bits, and a sample mask without sample 0 discards the pixel.
+    pub fn apply_fragment_tests(&mut self) {
+        for invocation in &mut self.invocations {
+            let Some(outputs) = invocation else { continue };
+            outputs.entry(Output::Depth).and_modify(|depth| *depth = f32::from_bits(*depth).clamp(0.0, 1.0).to_bits());
+            outputs.entry(Output::Stencil).and_modify(|stencil| *stencil &= 0xff);
+            if outputs.remove(&Output::SampleMask).is_some_and(|mask| mask & 1 == 0) {
+                *invocation = None;
+            }
+        }
+    }
+}
+
 /// The words that one invocation wrote. A narrower value is converted to 32 bits, and a 64-bit value takes two
 /// components.
 pub type Outputs = BTreeMap<Output, u32>;
