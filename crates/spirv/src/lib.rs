@@ -1,39 +1,40 @@
 //! Reads SPIR-V into prismc's IR and writes it back.
-#![allow(dead_code, unused)]
+//!
+//! ```
+//! use prismc_spirv::{Module, ReadOptions};
+//!
+//! fn rewrite(bytes: &[u8]) -> prismc_spirv::Result<Vec<u32>> {
+//!     let words = prismc_spirv::words(bytes)?;
+//!     let module = Module::parse(&words)?;
+//!     let options = ReadOptions { keep_specialization: true, ..ReadOptions::default() };
+//!     let program = module.read(module.find_entry_point(None)?, &options)?;
+//!     // `program.shader` can be optimized here.
+//!     module.write(&[program])
+//! }
+//! ```
+
+mod binary;
 mod error;
+mod module;
+mod opcodes;
+mod read;
+
+use prismc_ir::{Flags, MemType, Shader, Var};
+use rustc_hash::FxHashMap;
+
+pub use binary::{is_spirv, words};
 pub use error::{Error, Result};
-use prismc_ir::{Shader, Stage};
-
-/// Whether `bytes` start like a SPIR-V module of either byte order.
-pub fn is_spirv(bytes: &[u8]) -> bool {
-    bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) || bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes())
-}
-
-/// The words of a module of either byte order.
-pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
-    Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
-}
-
-/// An entry point that a module declares.
-#[derive(Clone, Debug)]
-pub struct EntryPoint {
-    pub name: String,
-    /// `None` for a stage that the IR does not have.
-    pub stage: Option<Stage>,
-}
+pub use module::{EntryPoint, Module};
 
 /// How to read an entry point.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReadOptions<'a> {
-    /// Values for specialization constants, by `SpecId`. Each is parsed by its constant's type.
+    /// Values for specialization constants, by `SpecId`. Each is parsed by its constant's type. As in Vulkan, an id
+    /// that the module does not have is ignored.
     pub overrides: &'a [(u32, String)],
     /// Keeps the other specialization constants overridable, for SPIR-V output. Otherwise they get their defaults.
     pub keep_specialization: bool,
 }
-
-/// What ties a shader to the module that it was read from.
-#[derive(Clone, Debug)]
-pub struct Origin {}
 
 /// An entry point in IR.
 #[derive(Clone, Debug)]
@@ -45,26 +46,26 @@ pub struct Program {
     pub foreign_float_mode: Option<&'static str>,
 }
 
-/// An indexed module.
-pub struct Module<'a>(&'a [u32]);
+/// What ties a shader to the module that it was read from.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    /// The index of the entry point.
+    entry: usize,
+    /// The id of each variable that the module declares outside functions, except for private ones.
+    variables: Vec<(Var, u32)>,
+    /// For the key of each `Op::Spec`: the constant's id, and the component if that is a vector.
+    specs: Vec<(u32, Option<u8>)>,
+    /// The specialization constants that were given a value: their ids and bits.
+    frozen: FxHashMap<u32, u64>,
+    /// The id of the length of each overridable array, and of the pointer type behind each address.
+    type_operands: FxHashMap<MemType, u32>,
+    /// The freedoms of undecorated arithmetic at 16, 32 and 64 bits.
+    default_freedoms: [Flags; 3],
+}
 
-impl<'a> Module<'a> {
-    pub fn parse(words: &'a [u32]) -> Result<Self> {
-        Ok(Self(words))
-    }
-    pub fn entry_points(&self) -> &[EntryPoint] {
-        &[]
-    }
-    /// The index of the entry point with this name, or of the only one.
-    pub fn find_entry_point(&self, name: Option<&str>) -> Result<usize> {
-        Ok(0)
-    }
-    /// Translates the entry point with this index.
-    pub fn read(&self, entry: usize, options: &ReadOptions) -> Result<Program> {
-        Err(Error::new("reading SPIR-V is not supported yet"))
-    }
+impl Module<'_> {
     /// A module with these entry points, which were read from this one with the same options.
-    pub fn write(&self, programs: &[Program]) -> Result<Vec<u32>> {
+    pub fn write(&self, _programs: &[Program]) -> Result<Vec<u32>> {
         Err(Error::new("writing SPIR-V is not supported yet"))
     }
 }

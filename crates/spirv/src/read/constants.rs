@@ -1,0 +1,176 @@
+//! Constants and specialization constants.
+
+use prismc_ir::{Op as Ir, Scalar, Value, eval};
+use spirv::{Decoration, Op};
+
+use super::Reader;
+use super::emit::Components;
+use super::types::Kind;
+use super::values::Meaning;
+use crate::Result;
+use crate::binary::Instruction;
+use crate::error::{bail, ensure, error};
+
+/// The bits of a specialization constant's value as the user wrote it.
+fn parse_override(text: &str, scalar: Scalar, signed: bool) -> Option<u64> {
+    if scalar.is_float() {
+        return Some(eval::from_f64(scalar, text.parse().ok()?));
+    }
+    let (value, is_hex) = match (text, text.strip_prefix("0x")) {
+        ("true" | "false", _) if scalar == Scalar::Bool => (i128::from(text == "true"), false),
+        (_, Some(digits)) => (u64::from_str_radix(digits, 16).ok()?.into(), true),
+        _ => (text.parse().ok()?, false),
+    };
+    let highest = i128::from(scalar.mask());
+    let range = if signed && !is_hex { -(highest >> 1) - 1..=highest >> 1 } else { 0..=highest };
+    range.contains(&value).then_some(value as u64 & scalar.mask())
+}
+
+impl Reader<'_> {
+    pub(super) fn declare_constant(&mut self, inst: Instruction) -> Result<()> {
+        let ty = self.ty(inst.word(0)?)?;
+        let entry = match inst.op {
+            Op::ConstantNull => self.filled(ty, Meaning::Null),
+            Op::Undef => self.filled(ty, Meaning::Undef),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                inst.rest(2)?.iter().try_for_each(|&id| self.require_constant(id))?;
+                self.construct(ty, inst.rest(2)?)?
+            }
+            Op::SpecConstantOp => return self.spec_operation(inst),
+            _ => {
+                let value = self.scalar_constant(inst)?;
+                return self.define_leaf(inst, value);
+            }
+        };
+        self.define(inst, entry)
+    }
+
+    /// Outside functions, every value that is no pointer is a constant.
+    fn require_constant(&self, id: u32) -> Result<()> {
+        ensure!(!matches!(self.ids.get(id).meaning, Meaning::Pointer(_)), "%{id} is not a constant");
+        Ok(())
+    }
+
+    fn scalar_constant(&mut self, inst: Instruction) -> Result<Value> {
+        let (id, kind) = (inst.word(1)?, self.types[self.ty(inst.word(0)?)?].kind);
+        let Kind::Scalar { scalar, signed } = kind else { bail!("Op{:?} of this type is not supported", inst.op) };
+        let bits = match (inst.op, scalar.bits()) {
+            (Op::ConstantTrue | Op::SpecConstantTrue, 1) => 1,
+            (Op::ConstantFalse | Op::SpecConstantFalse, 1) => 0,
+            (Op::Constant | Op::SpecConstant, 64) => u64::from(inst.word(2)?) | u64::from(inst.word(3)?) << 32,
+            (Op::Constant | Op::SpecConstant, 8..) => u64::from(inst.word(2)?) & scalar.mask(),
+            (op, _) => bail!("Op{op:?} of type {scalar} is not supported"),
+        };
+        let is_spec = matches!(inst.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
+        let Some(spec_id) = is_spec.then(|| self.module.decoration(id, Decoration::SpecId)).flatten() else {
+            return Ok(self.builder.constant(scalar, bits));
+        };
+        if let Some((_, text)) = self.options.overrides.iter().rfind(|(id, _)| *id == spec_id) {
+            let bits = parse_override(text.trim(), scalar, signed).ok_or_else(|| {
+                let sign = if signed { "signed " } else if scalar.is_int() { "unsigned " } else { "" };
+                error!("`{text}` is not a value of specialization constant {spec_id}, whose type is {sign}{scalar}")
+            })?;
+            self.origin.frozen.insert(id, bits);
+            return Ok(self.builder.constant(scalar, bits));
+        }
+        if !self.options.keep_specialization {
+            self.origin.frozen.insert(id, bits);
+            return Ok(self.builder.constant(scalar, bits));
+        }
+        Ok(self.overridable(id, None, scalar, bits))
+    }
+
+    fn overridable(&mut self, id: u32, component: Option<u8>, scalar: Scalar, default: u64) -> Value {
+        let key = self.origin.specs.len() as u32;
+        self.origin.specs.push((id, component));
+        self.builder.global(Ir::Spec { key, default }, scalar.times(1))
+    }
+
+    /// Translates the operation like any other, evaluates what that emitted, and takes it out again.
+    fn spec_operation(&mut self, inst: Instruction) -> Result<()> {
+        let (id, opcode) = (inst.word(1)?, inst.word(2)?);
+        let op = Op::from_u32(opcode).ok_or_else(|| error!("opcode {opcode} is unknown"))?;
+        let operands = [&inst.operands[..2], &inst.operands[3..]].concat();
+        let body = self.builder.block();
+        let length_before = self.builder.func.blocks[body].len();
+        self.computation(Instruction { op, at: inst.at, operands: &operands })?;
+        if matches!(op, Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle) {
+            // These look through vectors of constants, and so have left nothing to evaluate.
+            return Ok(());
+        }
+        let Meaning::Leaf(result) = self.ids.get(id).meaning else { bail!("Op{op:?} on aggregates is not supported here") };
+        let (ty, mut overridable) = (self.type_of(result), false);
+        let bits = self.evaluate(result, &mut overridable)?;
+        self.builder.func.blocks[body].truncate(length_before);
+        let component = |index: u8| match bits[usize::from(index)] {
+            bits if overridable => self.overridable(id, ty.is_vector().then_some(index), ty.scalar, bits),
+            bits => self.builder.constant(ty.scalar, bits),
+        };
+        let components: Components = (0..ty.components).map(component).collect();
+        let value = self.vector(&components);
+        self.define_leaf(inst, value)
+    }
+
+    /// The default value of an expression of constants.
+    fn evaluate(&self, value: Value, overridable: &mut bool) -> Result<[u64; 4]> {
+        let func = &self.builder.func;
+        let mut args = [[0; 4]; 4];
+        for (slot, &arg) in args.iter_mut().zip(func.args(value)) {
+            *slot = self.evaluate(arg, overridable)?;
+        }
+        let (ty, mut result) = (func.ty(value), [0; 4]);
+        match func[value].op {
+            Ir::Undef => {}
+            Ir::Const(bits) => result[0] = bits,
+            Ir::Spec { default, .. } => (result[0], *overridable) = (default, true),
+            Ir::Vec => result = args.map(|arg| arg[0]),
+            Ir::Extract(index) => result[0] = args[0][usize::from(index)],
+            Ir::Alu(alu) => {
+                let operands = func.args(value).iter().zip(&args);
+                let operands: Vec<_> = operands.map(|(&arg, bits)| &bits[..func.ty(arg).components.into()]).collect();
+                eval::vector(alu, ty, func.ty(func.args(value)[0]), &operands, &mut result[..ty.components.into()]);
+            }
+            _ => bail!("this operation is not allowed in a specialization constant"),
+        }
+        Ok(result)
+    }
+
+    /// The bits of an integer constant, and whether they are only a default.
+    pub(super) fn integer_constant(&self, id: u32) -> Result<(u64, bool)> {
+        if let Meaning::Leaf(value) = self.ids.get(id).meaning
+            && self.type_of(value).scalar.is_int()
+        {
+            match self.builder.func[value].op {
+                Ir::Const(bits) => return Ok((bits, false)),
+                Ir::Spec { default, .. } => return Ok((default, true)),
+                _ => {}
+            }
+        }
+        Err(self.misuse(id, "an integer constant"))
+    }
+
+    /// A constant that the IR needs to know at compile time.
+    pub(super) fn literal(&self, id: u32) -> Result<u32> {
+        let (bits, overridable) = self.integer_constant(id)?;
+        ensure!(!overridable, "an overridable specialization constant (%{id}) is not supported here; give it a value");
+        Ok(bits as u32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overrides_are_parsed_by_type() {
+        assert_eq!(parse_override("-1", Scalar::I32, true), Some(0xffff_ffff));
+        assert_eq!(parse_override("-1", Scalar::I32, false), None);
+        assert_eq!(parse_override("128", Scalar::I8, true), None);
+        assert_eq!(parse_override("0x80", Scalar::I8, true), Some(0x80));
+        assert_eq!(parse_override("1.5", Scalar::I32, false), None);
+        assert_eq!(parse_override("2", Scalar::F32, false), Some(0x4000_0000));
+        assert_eq!(parse_override("0.5", Scalar::F16, false), Some(0x3800));
+        assert_eq!(parse_override("true", Scalar::Bool, false), Some(1));
+        assert_eq!(parse_override("2", Scalar::Bool, false), None);
+    }
+}

@@ -1,0 +1,113 @@
+//! Operations across the subgroup.
+
+use prismc_ir::{Alu, Op as Ir, Scalar, Scope, Signature, SubgroupOp, Type, Value};
+use spirv::{GroupOperation, Op};
+
+use super::Reader;
+use crate::binary::Instruction;
+use crate::error::{bail, ensure};
+use crate::{Result, opcodes};
+
+const BALLOT: Type = Scalar::I32.times(4);
+/// No subgroup has more lanes.
+const MAX_LANES: u64 = 128;
+
+pub(super) fn is_subgroup(op: Op) -> bool {
+    (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
+        || opcodes::read_subgroup_khr(op).is_some()
+}
+
+impl Reader<'_> {
+    pub(super) fn subgroup_instruction(&mut self, inst: Instruction) -> Result<()> {
+        let value = if let Some(op) = opcodes::read_subgroup_khr(inst.op) {
+            self.subgroup(op, inst, 2)?
+        } else {
+            ensure!(self.scope(inst.word(2)?)? == Scope::Subgroup, "only the subgroup is supported as a group");
+            match (inst.op, opcodes::read_subgroup(inst.op)) {
+                (_, Some(op)) => self.subgroup(op, inst, 3)?,
+                (Op::GroupNonUniformQuadSwap, _) => match self.literal(inst.word(4)?)? {
+                    direction @ 0..3 => self.subgroup(SubgroupOp::QuadSwap(direction as u8 + 1), inst, 3)?,
+                    direction => bail!("a quad has no direction {direction}"),
+                },
+                (Op::GroupNonUniformBallotBitCount, _) => {
+                    let op = match GroupOperation::from_u32(inst.word(3)?) {
+                        Some(GroupOperation::Reduce) => SubgroupOp::BallotCount,
+                        Some(GroupOperation::InclusiveScan) => SubgroupOp::BallotCountInclusive,
+                        Some(GroupOperation::ExclusiveScan) => SubgroupOp::BallotCountExclusive,
+                        _ => bail!("a ballot cannot be counted in this way"),
+                    };
+                    self.subgroup(op, inst, 4)?
+                }
+                _ => self.reduction(inst)?,
+            }
+        };
+        self.define_leaf(inst, value)
+    }
+
+    /// An operation whose operands start at `first`.
+    fn subgroup(&mut self, op: SubgroupOp, inst: Instruction, first: usize) -> Result<Value> {
+        use SubgroupOp::*;
+        if op == Elect {
+            return Ok(self.push(Ir::Subgroup(op), Type::BOOL, &[]));
+        }
+        let value = self.operand(inst, first)?;
+        let ty = self.type_of(value);
+        let (operand, result) = match op {
+            All | Any => (Type::BOOL, Type::BOOL),
+            AllEqual => (ty, Type::BOOL),
+            Ballot => (Type::BOOL, BALLOT),
+            InverseBallot | BallotBit => (BALLOT, Type::BOOL),
+            BallotCount | BallotCountInclusive | BallotCountExclusive | BallotFindLsb | BallotFindMsb => (BALLOT, Type::I32),
+            _ => (ty, ty),
+        };
+        self.expect_type(value, operand, "the operand of a subgroup operation")?;
+        if matches!(op, BallotBit | Broadcast | Shuffle | ShuffleXor | ShuffleUp | ShuffleDown | QuadBroadcast) {
+            let lane = self.index(inst.word(first + 1)?)?;
+            return Ok(self.push(Ir::Subgroup(op), result, &[value, lane]));
+        }
+        let value = self.push(Ir::Subgroup(op), result, &[value]);
+        if operand == BALLOT && result == Type::I32 {
+            return self.resize(Alu::UConvert, self.result_leaf(inst)?.scalar, value);
+        }
+        Ok(value)
+    }
+
+    fn reduction(&mut self, inst: Instruction) -> Result<Value> {
+        let value = self.operand(inst, 4)?;
+        let ty = self.type_of(value);
+        let alu = if ty.scalar == Scalar::Bool {
+            opcodes::read_logical_reduction(inst.op)
+        } else {
+            opcodes::read_reduction(inst.op).filter(|alu| (alu.signature() == Signature::Float) == ty.scalar.is_float())
+        };
+        let Some(alu) = alu else { bail!("Op{:?} cannot take {ty}", inst.op) };
+        let op = match GroupOperation::from_u32(inst.word(3)?) {
+            Some(GroupOperation::Reduce) => SubgroupOp::Reduce(alu, 0),
+            Some(GroupOperation::InclusiveScan) => SubgroupOp::InclusiveScan(alu),
+            Some(GroupOperation::ExclusiveScan) => SubgroupOp::ExclusiveScan(alu),
+            Some(GroupOperation::ClusteredReduce) => match self.integer_constant(inst.word(5)?)? {
+                (_, true) => return self.reduce_overridable_clusters(alu, value, inst),
+                // Other sizes are undefined, but only if they are reached.
+                (size, _) => SubgroupOp::Reduce(alu, if size.is_power_of_two() && size <= MAX_LANES { size as u8 } else { 1 }),
+            },
+            _ => bail!("partitioned subgroup operations are not supported"),
+        };
+        Ok(self.push(Ir::Subgroup(op), ty, &[value]))
+    }
+
+    /// The IR needs to know the size of a cluster, so this switches over every size. A driver keeps one arm.
+    fn reduce_overridable_clusters(&mut self, alu: Alu, value: Value, inst: Instruction) -> Result<Value> {
+        let (size, variable) = (self.index(inst.word(5)?)?, self.temporary(self.ty(inst.word(0)?)?)?);
+        let last = MAX_LANES.ilog2();
+        let region = self.begin_switch((0..last).map(|arm| (1 << arm, arm)).collect(), size);
+        for arm in 0..=last {
+            self.begin_arm(region);
+            let reduced = self.push(Ir::Subgroup(SubgroupOp::Reduce(alu, 1 << arm)), self.type_of(value), &[value]);
+            self.store_leaf(variable, reduced)?;
+            self.builder.effect(Ir::Exit(region), &[]);
+            self.end_arm();
+        }
+        let reduced = self.load(variable)?;
+        Ok(self.leaves(reduced)?[0])
+    }
+}
