@@ -16,6 +16,7 @@
 mod binary;
 mod error;
 mod module;
+#[allow(dead_code)]
 mod opcodes;
 mod read;
 
@@ -48,6 +49,7 @@ pub struct Program {
 
 /// What ties a shader to the module that it was read from.
 #[derive(Clone, Debug, Default)]
+#[allow(dead_code)]
 pub struct Origin {
     /// The index of the entry point.
     entry: usize,

@@ -37,13 +37,17 @@ impl Reader<'_> {
             Op::Transpose | Op::MatrixTimesScalar | Op::MatrixTimesMatrix | Op::OuterProduct => {
                 return self.matrix_instruction(inst);
             }
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => return self.extended_arithmetic(inst),
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
+                return self.extended_arithmetic(inst);
+            }
             Op::MatrixTimesVector => self.matrix_times_vector(inst)?,
             Op::VectorTimesMatrix => self.vector_times_matrix(inst)?,
             Op::VectorShuffle => self.shuffle(inst)?,
             Op::VectorExtractDynamic => self.extract_dynamic(inst)?,
             Op::VectorInsertDynamic => self.insert_dynamic(inst)?,
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(inst)?,
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.integer_dot(inst)?
+            }
             Op::Bitcast => self.direct(Alu::Bitcast, inst, 2)?,
             Op::ConvertUToPtr | Op::ConvertPtrToU => self.direct(Alu::UConvert, inst, 2)?,
             Op::FConvert => self.direct(self.float_conversion(inst)?, inst, 2)?,

@@ -16,7 +16,9 @@ impl Reader<'_> {
         let entry = match inst.op {
             Op::CompositeConstruct => self.construct(self.ty(inst.word(0)?)?, inst.rest(2)?)?,
             Op::CompositeExtract => self.extract(self.object(inst.word(2)?)?, inst.rest(3)?)?,
-            Op::CompositeInsert => self.insert(self.object(inst.word(3)?)?, inst.rest(4)?, self.object(inst.word(2)?)?)?,
+            Op::CompositeInsert => {
+                self.insert(self.object(inst.word(3)?)?, inst.rest(4)?, self.object(inst.word(2)?)?)?
+            }
             Op::CopyLogical => self.copy_logical(self.object(inst.word(2)?)?, self.ty(inst.word(0)?)?)?,
             _ => self.copy_object(inst)?,
         };
@@ -49,7 +51,10 @@ impl Reader<'_> {
             ensure!(leaves.len() == leaf.components.into(), "a {leaf} cannot be made of {} components", leaves.len());
             return Ok(Entry { meaning: Meaning::Leaf(self.vector(&leaves)), ty });
         }
-        ensure!(self.types.part_count(ty)? as usize == constituents.len(), "an aggregate has the wrong number of parts");
+        ensure!(
+            self.types.part_count(ty)? as usize == constituents.len(),
+            "an aggregate has the wrong number of parts"
+        );
         for (index, &id) in constituents.iter().enumerate() {
             let part = self.object(id)?;
             ensure!(self.types.agree(self.types.part(ty, index as u32)?.0, part.ty), "%{id} has the wrong type");
@@ -204,6 +209,7 @@ impl Reader<'_> {
     /// Whether every component is the constant 0.
     pub(super) fn is_zero(&self, value: Value) -> bool {
         let func = &self.builder.func;
-        func.constant(value) == Some(0) || (func[value].op == Ir::Vec && func.args(value).iter().all(|&arg| self.is_zero(arg)))
+        func.constant(value) == Some(0)
+            || (func[value].op == Ir::Vec && func.args(value).iter().all(|&arg| self.is_zero(arg)))
     }
 }

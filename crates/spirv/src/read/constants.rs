@@ -67,7 +67,13 @@ impl Reader<'_> {
         };
         if let Some((_, text)) = self.options.overrides.iter().rfind(|(id, _)| *id == spec_id) {
             let bits = parse_override(text.trim(), scalar, signed).ok_or_else(|| {
-                let sign = if signed { "signed " } else if scalar.is_int() { "unsigned " } else { "" };
+                let sign = if signed {
+                    "signed "
+                } else if scalar.is_int() {
+                    "unsigned "
+                } else {
+                    ""
+                };
                 error!("`{text}` is not a value of specialization constant {spec_id}, whose type is {sign}{scalar}")
             })?;
             self.origin.frozen.insert(id, bits);
@@ -98,7 +104,9 @@ impl Reader<'_> {
             // These look through vectors of constants, and so have left nothing to evaluate.
             return Ok(());
         }
-        let Meaning::Leaf(result) = self.ids.get(id).meaning else { bail!("Op{op:?} on aggregates is not supported here") };
+        let Meaning::Leaf(result) = self.ids.get(id).meaning else {
+            bail!("Op{op:?} on aggregates is not supported here")
+        };
         let (ty, mut overridable) = (self.type_of(result), false);
         let bits = self.evaluate(result, &mut overridable)?;
         self.builder.func.blocks[body].truncate(length_before);

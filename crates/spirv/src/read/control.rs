@@ -129,7 +129,12 @@ impl<'a> Reader<'a> {
         let region = *join.region.get_or_insert_with(|| {
             // If this is a nested block, the region that holds it is the last thing in `home`.
             join.scope_start = Some(func.blocks[join.home].len() - usize::from(current != join.home));
-            func.regions.push(Region { kind: RegionKind::Scope, arms: SmallVec::new(), params: vec![], results: vec![] })
+            func.regions.push(Region {
+                kind: RegionKind::Scope,
+                arms: SmallVec::new(),
+                params: vec![],
+                results: vec![],
+            })
         });
         self.builder.effect(Ir::Exit(region), &[]);
     }
@@ -247,7 +252,11 @@ impl<'a> Reader<'a> {
         self.open(after, Some(region))?;
         for target in targets {
             self.begin_arm(region);
-            if Some(target) == onward { self.leave(self.joins.len() - 1) } else { self.branch(from, target)? }
+            if Some(target) == onward {
+                self.leave(self.joins.len() - 1)
+            } else {
+                self.branch(from, target)?
+            }
             self.end_arm();
         }
         let reached = self.close();

@@ -28,7 +28,9 @@ impl Reader<'_> {
                     name if name.starts_with("NonSemantic.") || name.contains("DebugInfo") => {
                         Meaning::InstructionSet(InstructionSet::Ignored)
                     }
-                    name => self.refuse(crate::error::error!("the instruction set {name} is not supported").at(inst.at)),
+                    name => {
+                        self.refuse(crate::error::error!("the instruction set {name} is not supported").at(inst.at))
+                    }
                 },
                 Op::String => Meaning::String(index as u32),
                 _ => continue,

@@ -42,7 +42,9 @@ impl Reader<'_> {
             }
             Signature::ToI32 if alu == Alu::FExponent => float,
             Signature::ToI32 => int,
-            Signature::Select => first == func.ty(args[1]).with_scalar(Scalar::Bool) && all(&args[2..], func.ty(args[1])),
+            Signature::Select => {
+                first == func.ty(args[1]).with_scalar(Scalar::Bool) && all(&args[2..], func.ty(args[1]))
+            }
             Signature::Convert | Signature::Repack => false,
         };
         match alu.result_type(|index| func.ty(args[index])).filter(|_| valid) {

@@ -21,7 +21,8 @@ fn granted(mode: u32) -> Flags {
 impl Reader<'_> {
     /// Applies an execution mode that concerns floats. Returns its name if the IR cannot follow it.
     pub(super) fn float_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<Option<&'static str>> {
-        let width = |scalar: Option<Scalar>| scalar.and_then(width_index).ok_or_else(|| error!("{mode:?} needs a float"));
+        let width =
+            |scalar: Option<Scalar>| scalar.and_then(width_index).ok_or_else(|| error!("{mode:?} needs a float"));
         let (taken, foreign) = match mode {
             ExecutionMode::FPFastMathDefault => {
                 let index = width(Some(self.types[self.ty(inst.word(2)?)?].leaf.scalar))?;

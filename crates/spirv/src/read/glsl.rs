@@ -27,7 +27,8 @@ impl Reader<'_> {
                 return self.define_parts(inst, &parts);
             }
             Glsl::Modf | Glsl::Frexp => {
-                let ([result, second], pointer) = (self.split_float(op == Glsl::Modf, inst)?, self.pointer(inst.word(5)?)?);
+                let ([result, second], pointer) =
+                    (self.split_float(op == Glsl::Modf, inst)?, self.pointer(inst.word(5)?)?);
                 self.require_writable(pointer)?;
                 self.store_leaf(pointer, second)?;
                 result
@@ -137,7 +138,8 @@ impl Reader<'_> {
     }
 
     fn field_offsets(&mut self, count: u8) -> Value {
-        let offsets: Components = (0..32).step_by(32 / usize::from(count)).map(|offset| self.builder.int(offset)).collect();
+        let offsets: Components =
+            (0..32).step_by(32 / usize::from(count)).map(|offset| self.builder.int(offset)).collect();
         self.vector(&offsets)
     }
 
@@ -162,8 +164,13 @@ impl Reader<'_> {
         self.require_stage(inst, Stage::Fragment)?;
         let pointer = self.pointer(inst.word(FIRST)?)?;
         let ty = self.types[pointer.ty].leaf;
-        let (Place::Path(var), mut operands, _) = self.place(pointer)? else { bail!("only inputs can be interpolated") };
-        ensure!(self.shader.vars[var].space == Space::Input && ty.scalar.is_float(), "only float inputs can be interpolated");
+        let (Place::Path(var), mut operands, _) = self.place(pointer)? else {
+            bail!("only inputs can be interpolated")
+        };
+        ensure!(
+            self.shader.vars[var].space == Space::Input && ty.scalar.is_float(),
+            "only float inputs can be interpolated"
+        );
         match sampling {
             Sampling::AtSample => operands.push(self.index(inst.word(FIRST + 1)?)?),
             Sampling::AtOffset => {

@@ -70,7 +70,10 @@ impl Access {
             && levels_of_detail <= 1
             && [Arg::Bias, Arg::Ddx, Arg::MinLod].iter().all(|&arg| only_if(arg, kind == Kind::Sample))
             && only_if(Arg::Lod, has_levels && matches!(kind, Kind::Sample | Kind::Fetch | Kind::Size))
-            && only_if(Arg::Offset, image.dim != Dim::Cube && matches!(kind, Kind::Sample | Kind::Gather(_) | Kind::Fetch))
+            && only_if(
+                Arg::Offset,
+                image.dim != Dim::Cube && matches!(kind, Kind::Sample | Kind::Gather(_) | Kind::Fetch),
+            )
             && only_if(Arg::Reference, image.scalar.is_float())
             && self.has(Arg::Sample) == (kind == Kind::FragmentFetch || (is_texel && image.multisampled))
             && (self.offsets.is_none() || (matches!(kind, Kind::Gather(_)) && image.dim == Dim::D2))
@@ -112,7 +115,9 @@ impl Reader<'_> {
     pub(super) fn derive_handle(&mut self, inst: Instruction) -> Result<()> {
         let (ty, id) = (self.ty(inst.word(0)?)?, inst.word(1)?);
         let meaning = match (inst.op, self.types[ty].kind) {
-            (Op::ImageTexelPointer, Kind::Pointer { .. }) if self.types[ty].leaf.is_void() => Meaning::Texel(inst.at as u32),
+            (Op::ImageTexelPointer, Kind::Pointer { .. }) if self.types[ty].leaf.is_void() => {
+                Meaning::Texel(inst.at as u32)
+            }
             (Op::Image, Kind::Image(_)) => {
                 self.keep_handle(Handle { sampler: None, ..self.handle(inst.word(2)?)? }, self.non_uniform(id))
             }
@@ -160,7 +165,8 @@ impl Reader<'_> {
             ImageQuerySizeLod => access.set(ImageArg::Lod, self.index(inst.word(3)?)?),
             _ => self.coordinates(&mut access, inst.word(3)?)?,
         }
-        let is_projective = (ImageSampleProjImplicitLod as u32..=ImageSampleProjDrefExplicitLod as u32).contains(&(op as u32));
+        let is_projective =
+            (ImageSampleProjImplicitLod as u32..=ImageSampleProjDrefExplicitLod as u32).contains(&(op as u32));
         if matches!(op, ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageDrefGather)
             || matches!(op, ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod)
         {

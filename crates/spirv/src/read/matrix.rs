@@ -74,7 +74,8 @@ impl Reader<'_> {
 
     pub(super) fn vector_times_matrix(&mut self, inst: Instruction) -> Result<Value> {
         let (vector, columns) = (self.operand(inst, 2)?, self.columns(inst.word(3)?)?);
-        let dots: Result<Components> = columns.into_iter().map(|column| self.alu(Alu::FDot, &[vector, column])).collect();
+        let dots: Result<Components> =
+            columns.into_iter().map(|column| self.alu(Alu::FDot, &[vector, column])).collect();
         Ok(self.vector(&dots?))
     }
 
@@ -89,7 +90,8 @@ impl Reader<'_> {
     /// The determinant of some columns and rows. Three columns are expanded along the one that leaves the first or
     /// the last pair, so that all the cofactors of a 4×4 matrix share twelve 2×2 minors.
     fn minor(&mut self, square: &mut Square, columns: usize, rows: usize) -> Result<Value> {
-        let column = if columns & 3 == 3 && columns.count_ones() == 3 { columns.ilog2() } else { columns.trailing_zeros() };
+        let column =
+            if columns & 3 == 3 && columns.count_ones() == 3 { columns.ilog2() } else { columns.trailing_zeros() };
         let column = column as usize;
         if columns.count_ones() == 1 {
             return Ok(square.columns[column][rows.trailing_zeros() as usize]);

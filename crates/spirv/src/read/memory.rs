@@ -30,7 +30,12 @@ pub(super) enum Root {
     /// A local variable that holds a handle or a logical pointer.
     Cell(u32),
     /// Device memory: `address + offset` is a multiple of `align`.
-    Address { address: Value, offset: u32, align: u8, matrix: MatrixLayout },
+    Address {
+        address: Value,
+        offset: u32,
+        align: u8,
+        matrix: MatrixLayout,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +71,10 @@ impl Reader<'_> {
             Meaning::Pointer(index) => Ok(self.pointers[index as usize]),
             Meaning::Leaf(address) => {
                 let Kind::Pointer { pointee, .. } = self.types[entry.ty].kind else { bail!("%{id} is not a pointer") };
-                Ok(Pointer::to(Root::Address { address, offset: 0, align: 1, matrix: MatrixLayout::default() }, pointee))
+                Ok(Pointer::to(
+                    Root::Address { address, offset: 0, align: 1, matrix: MatrixLayout::default() },
+                    pointee,
+                ))
             }
             _ => Err(self.misuse(id, "a pointer")),
         }
@@ -81,7 +89,8 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn define_pointer(&mut self, inst: Instruction, pointer: Pointer) -> Result<()> {
         let ty = self.ty(inst.word(0)?)?;
-        let fits = matches!(self.types[ty].kind, Kind::Pointer { pointee, .. } if self.types.agree(pointee, pointer.ty));
+        let fits =
+            matches!(self.types[ty].kind, Kind::Pointer { pointee, .. } if self.types.agree(pointee, pointer.ty));
         let is_address = matches!(pointer.root, Root::Address { .. });
         ensure!(fits && is_address != self.types[ty].leaf.is_void(), "Op{:?} does not give its result type", inst.op);
         *self.ids.entry(inst.word(1)?) = Entry { meaning: Meaning::Pointer(self.keep_pointer(pointer)), ty };
@@ -114,7 +123,8 @@ impl Reader<'_> {
             pointer.access |= self.non_uniform(inst.word(1)?);
         }
         for &index in indices {
-            let index = if matches!(pointer.root, Root::Address { .. }) { self.value(index)? } else { self.index(index)? };
+            let index =
+                if matches!(pointer.root, Root::Address { .. }) { self.value(index)? } else { self.index(index)? };
             pointer = self.step(pointer, index)?;
         }
         self.define_pointer(inst, pointer)
@@ -124,7 +134,9 @@ impl Reader<'_> {
     pub(super) fn step(&mut self, mut pointer: Pointer, index: Value) -> Result<Pointer> {
         let outer = pointer.ty;
         pointer.ty = match self.types[outer].kind {
-            Kind::Vector { element, .. } | Kind::Array { element, .. } | Kind::Matrix { column: element, .. } => element,
+            Kind::Vector { element, .. } | Kind::Array { element, .. } | Kind::Matrix { column: element, .. } => {
+                element
+            }
             Kind::Struct { .. } => {
                 let member = self.builder.func.constant(index).and_then(|member| u32::try_from(member).ok());
                 let member = member.ok_or_else(|| error!("a member must be chosen by a constant"))?;
@@ -228,8 +240,8 @@ impl Reader<'_> {
         let Some(&mask) = memory_operands.first() else { return Ok(pointer) };
         let mask = MemoryAccess::from_bits_retain(mask);
         if mask.contains(MemoryAccess::VOLATILE) {
- pointer.access |= Flags::VOLATILE;
-}
+            pointer.access |= Flags::VOLATILE;
+        }
         if mask.contains(MemoryAccess::NON_PRIVATE_POINTER) {
             pointer.access |= Flags::COHERENT;
         }
@@ -257,7 +269,8 @@ impl Reader<'_> {
 
     pub(super) fn copy_memory(&mut self, inst: Instruction) -> Result<()> {
         let for_target = inst.rest(2)?;
-        let with_operand = MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
+        let with_operand =
+            MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
         let length = for_target.first().map_or(0, |mask| 1 + (mask & with_operand.bits()).count_ones() as usize);
         let for_source = for_target.get(length..).filter(|rest| !rest.is_empty()).unwrap_or(for_target);
         let value = self.load(self.accessed(inst, 1, for_source)?)?;
@@ -273,7 +286,10 @@ impl Reader<'_> {
         ensure!(!info.has_runtime_array, "a run-time array cannot be loaded");
         let is_read_only = match pointer.root {
             Root::Cell(cell) => {
-                return self.cells[cell as usize].0.map(|(entry, _)| entry).ok_or_else(|| error!("a handle is used before it is set"));
+                return self.cells[cell as usize]
+                    .0
+                    .map(|(entry, _)| entry)
+                    .ok_or_else(|| error!("a handle is used before it is set"));
             }
             Root::Var(var) if self.shader.vars[var].space == Space::Resource => return self.load_handle(var, pointer),
             Root::Var(var) | Root::Table(var) => self.shader.vars[var].space.is_read_only(),
@@ -306,7 +322,8 @@ impl Reader<'_> {
 
     /// Whether this is a column of a row-major matrix in device memory, whose components are not side by side.
     fn is_scattered(&self, pointer: Pointer) -> bool {
-        matches!(pointer.root, Root::Address { matrix, .. } if matrix.row_major) && self.types[pointer.ty].leaf.is_vector()
+        matches!(pointer.root, Root::Address { matrix, .. } if matrix.row_major)
+            && self.types[pointer.ty].leaf.is_vector()
     }
 
     #[inline]
@@ -374,7 +391,8 @@ impl Reader<'_> {
     pub(super) fn store_parts(&mut self, pointer: Pointer, entry: Entry) -> Result<()> {
         let info = self.types[pointer.ty];
         if !info.leaf.is_void() {
-            let value = if let Meaning::Leaf(value) = entry.meaning { self.visible(value) } else { self.leaves(entry)?[0] };
+            let value =
+                if let Meaning::Leaf(value) = entry.meaning { self.visible(value) } else { self.leaves(entry)?[0] };
             return self.store_leaf(pointer, value);
         }
         let limit = match entry.meaning {
@@ -453,7 +471,8 @@ impl Reader<'_> {
         let pointer = self.pointer(inst.word(2)?)?;
         let members = self.types.members(pointer.ty);
         let is_last = inst.word(3)? as usize + 1 == members.len();
-        let is_open = is_last && matches!(self.types[members[members.len() - 1].ty].kind, Kind::Array { length: None, .. });
+        let is_open =
+            is_last && matches!(self.types[members[members.len() - 1].ty].kind, Kind::Array { length: None, .. });
         let (place, operands, flags) = self.place(pointer)?;
         let is_block = |&var: &Var| operands.len() == usize::from(self.shader.descriptor_array(var).is_some());
         let var = place.var().filter(is_block).filter(|_| is_open);

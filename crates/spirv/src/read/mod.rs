@@ -96,8 +96,10 @@ impl Module<'_> {
             refusals: Vec::new(),
             joins: Vec::new(),
             calls: Vec::new(),
-            calls_started: 0, stretch: 0,
-            phis: FxHashMap::default(), hidden: Vec::new(),
+            calls_started: 0,
+            stretch: 0,
+            phis: FxHashMap::default(),
+            hidden: Vec::new(),
             escapes: FxHashMap::default(),
             tables: tables::Tables::default(),
             freedoms: [Flags::FAST; 3],
@@ -256,7 +258,10 @@ impl<'a> Reader<'a> {
     /// Accounts for work, so that no module takes unbounded time or memory.
     #[inline]
     fn spend(&mut self, work: usize) -> Result<()> {
-        ensure!(work <= self.fuel, "the shader grows past {MAX_GROWTH} instructions once calls and aggregates are expanded");
+        ensure!(
+            work <= self.fuel,
+            "the shader grows past {MAX_GROWTH} instructions once calls and aggregates are expanded"
+        );
         self.fuel -= work;
         Ok(())
     }

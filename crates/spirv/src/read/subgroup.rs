@@ -57,7 +57,9 @@ impl Reader<'_> {
             AllEqual => (ty, Type::BOOL),
             Ballot => (Type::BOOL, BALLOT),
             InverseBallot | BallotBit => (BALLOT, Type::BOOL),
-            BallotCount | BallotCountInclusive | BallotCountExclusive | BallotFindLsb | BallotFindMsb => (BALLOT, Type::I32),
+            BallotCount | BallotCountInclusive | BallotCountExclusive | BallotFindLsb | BallotFindMsb => {
+                (BALLOT, Type::I32)
+            }
             _ => (ty, ty),
         };
         self.expect_type(value, operand, "the operand of a subgroup operation")?;
@@ -88,7 +90,9 @@ impl Reader<'_> {
             Some(GroupOperation::ClusteredReduce) => match self.integer_constant(inst.word(5)?)? {
                 (_, true) => return self.reduce_overridable_clusters(alu, value, inst),
                 // Other sizes are undefined, but only if they are reached.
-                (size, _) => SubgroupOp::Reduce(alu, if size.is_power_of_two() && size <= MAX_LANES { size as u8 } else { 1 }),
+                (size, _) => {
+                    SubgroupOp::Reduce(alu, if size.is_power_of_two() && size <= MAX_LANES { size as u8 } else { 1 })
+                }
             },
             _ => bail!("partitioned subgroup operations are not supported"),
         };

@@ -21,7 +21,9 @@ fn kinds(semantics: MemorySemantics) -> MemoryKinds {
 impl Reader<'_> {
     pub(super) fn scope(&self, id: u32) -> Result<Scope> {
         let number = self.literal(id)?;
-        spirv::Scope::from_u32(number).and_then(opcodes::read_scope).ok_or_else(|| error!("scope {number} is not supported"))
+        spirv::Scope::from_u32(number)
+            .and_then(opcodes::read_scope)
+            .ok_or_else(|| error!("scope {number} is not supported"))
     }
 
     fn semantics(&self, id: u32) -> Result<MemorySemantics> {
@@ -32,8 +34,11 @@ impl Reader<'_> {
         let waits = inst.op == Op::ControlBarrier;
         let execution = if waits { self.scope(inst.word(0)?)? } else { Scope::Invocation };
         let first = usize::from(waits);
-        let mut barrier =
-            Barrier { execution, memory: self.scope(inst.word(first)?)?, kinds: kinds(self.semantics(inst.word(first + 1)?)?) };
+        let mut barrier = Barrier {
+            execution,
+            memory: self.scope(inst.word(first)?)?,
+            kinds: kinds(self.semantics(inst.word(first + 1)?)?),
+        };
         // Old glslang gave `barrier()` no semantics, though GLSL says that it orders shared memory.
         if execution == Scope::Workgroup
             && barrier.kinds.is_empty()
@@ -46,7 +51,8 @@ impl Reader<'_> {
     }
 
     fn emit_barrier(&mut self, barrier: Barrier) {
-        if barrier.execution != Scope::Invocation || (!barrier.kinds.is_empty() && barrier.memory != Scope::Invocation) {
+        if barrier.execution != Scope::Invocation || (!barrier.kinds.is_empty() && barrier.memory != Scope::Invocation)
+        {
             self.builder.effect(Ir::Barrier(barrier), &[]);
         }
     }

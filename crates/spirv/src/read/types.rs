@@ -30,15 +30,35 @@ impl Id for Ty {
 pub(super) enum Kind {
     /// `void` and function types.
     Void,
-    Scalar { scalar: Scalar, signed: bool },
-    Vector { element: Ty, count: u8 },
-    Matrix { column: Ty, count: u8 },
+    Scalar {
+        scalar: Scalar,
+        signed: bool,
+    },
+    Vector {
+        element: Ty,
+        count: u8,
+    },
+    Matrix {
+        column: Ty,
+        count: u8,
+    },
     /// `spec` is the id of the length if that stays overridable.
-    Array { element: Ty, length: Option<u32>, stride: Option<u32>, spec: Option<u32> },
+    Array {
+        element: Ty,
+        length: Option<u32>,
+        stride: Option<u32>,
+        spec: Option<u32>,
+    },
     /// A range of [`Types::members`].
-    Struct { first: u32, count: u32 },
+    Struct {
+        first: u32,
+        count: u32,
+    },
     /// The pointee is `void` between a forward declaration and the definition.
-    Pointer { class: StorageClass, pointee: Ty },
+    Pointer {
+        class: StorageClass,
+        pointee: Ty,
+    },
     Image(ImageType),
     Sampler,
     SampledImage(ImageType),
@@ -125,7 +145,8 @@ impl Types {
             Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => info.leaf = Type::I64,
             Kind::Matrix { count, .. } => info.leaves = count.into(),
             Kind::Array { element, length, spec, .. } => {
-                (info.has_array, info.has_runtime_array, info.has_open_length) = (true, length.is_none(), spec.is_some());
+                (info.has_array, info.has_runtime_array, info.has_open_length) =
+                    (true, length.is_none(), spec.is_some());
                 info.leaves = self[element].leaves.saturating_mul(length.unwrap_or(1));
                 contain(&mut info, element);
             }
@@ -327,7 +348,8 @@ impl Reader<'_> {
         let (arrayed, multisampled) = (inst.word(4)? != 0, inst.word(5)? != 0);
         ensure!(!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube), "a {dim} image cannot be arrayed");
         ensure!(!multisampled || matches!(dim, Dim::D2 | Dim::Subpass), "a {dim} image cannot be multisampled");
-        let format = spirv::ImageFormat::from_u32(inst.word(7)?).ok_or_else(|| error!("the image format is unknown"))?;
+        let format =
+            spirv::ImageFormat::from_u32(inst.word(7)?).ok_or_else(|| error!("the image format is unknown"))?;
         let (depth, storage) = (inst.word(3)? == 1, inst.word(6)? == 2);
         Ok(ImageType { dim, arrayed, multisampled, depth, storage, scalar, signed, format: format as u8 })
     }

@@ -1,8 +1,8 @@
 //! Variables and their decorations.
 
 use prismc_ir::{
-    Binding, Builtin, Flags, Interpolation, Io, MemType, MemTypeKind, Op as Ir, Sampling, Space, Stage, Value, VarFlags,
-    Variable,
+    Binding, Builtin, Flags, Interpolation, Io, MemType, MemTypeKind, Op as Ir, Sampling, Space, Stage, Value,
+    VarFlags, Variable,
 };
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
@@ -41,7 +41,9 @@ impl Qualifiers {
             Decoration::Component => self.io.component = below(4)?,
             Decoration::Index => self.io.index = below(2)?,
             Decoration::Flat => self.io.interpolation = Interpolation::Flat,
-            Decoration::NoPerspective => self.io.interpolation = self.io.interpolation.max(Interpolation::NoPerspective),
+            Decoration::NoPerspective => {
+                self.io.interpolation = self.io.interpolation.max(Interpolation::NoPerspective)
+            }
             Decoration::Centroid => self.io.sampling = self.io.sampling.max(Sampling::Centroid),
             Decoration::Sample => self.io.sampling = Sampling::Sample,
             Decoration::Invariant => self.io.invariant = true,
@@ -55,7 +57,9 @@ impl Qualifiers {
                 Some(builtin) => self.io.builtin = Some(builtin),
                 None => self.unsupported = Some((decorated.kind, value)),
             },
-            Decoration::PerVertexKHR | Decoration::ExplicitInterpAMD => self.unsupported = Some((decorated.kind, value)),
+            Decoration::PerVertexKHR | Decoration::ExplicitInterpAMD => {
+                self.unsupported = Some((decorated.kind, value))
+            }
             _ => {}
         }
         Ok(())
@@ -131,7 +135,8 @@ impl Reader<'_> {
         let mut qualifiers = Qualifiers::default();
         self.module.decorations(id).try_for_each(|decorated| qualifiers.apply(decorated))?;
         let members = self.types.members(content).iter().map(|member| &member.qualifiers);
-        if let Err(error) = members.chain([&qualifiers]).try_for_each(Qualifiers::check) {
+        let checked = members.chain([&qualifiers]).try_for_each(Qualifiers::check);
+        if let Err(error) = checked {
             self.ids.entry(id).meaning = self.refuse(error);
             return Ok(());
         }
@@ -161,7 +166,9 @@ impl Reader<'_> {
             (Space::Resource, Kind::Image(image)) => self.shader.types.add(MemTypeKind::Image(image)),
             (Space::Resource, Kind::SampledImage(image)) => self.shader.types.add(MemTypeKind::SampledImage(image)),
             (Space::Resource, Kind::Sampler) => self.shader.types.add(MemTypeKind::Sampler),
-            (Space::Resource, _) => bail!("a UniformConstant variable must be an image or a sampler, or an array of them"),
+            (Space::Resource, _) => {
+                bail!("a UniformConstant variable must be an image or a sampler, or an array of them")
+            }
             (Space::Uniform | Space::Storage | Space::Push, Kind::Struct { .. }) => {
                 self.memory_type(content, Some(MatrixLayout::default()))?
             }
@@ -169,7 +176,9 @@ impl Reader<'_> {
             _ => self.sized_type(ty)?,
         };
         Ok(match self.types[ty].kind {
-            Kind::Array { length, spec, .. } if content != ty => self.shader.types.array(memory, length, spec.is_some()),
+            Kind::Array { length, spec, .. } if content != ty => {
+                self.shader.types.array(memory, length, spec.is_some())
+            }
             _ => memory,
         })
     }
@@ -249,9 +258,9 @@ impl Reader<'_> {
 
     fn lay_out(&self, ty: MemType, leaves: &mut impl Iterator<Item = Value>, bytes: &mut [u8]) -> Option<()> {
         match self.shader.types[ty] {
-            MemTypeKind::Struct(ref members) => {
-                members.iter().try_for_each(|member| self.lay_out(member.ty, leaves, &mut bytes[member.offset as usize..]))
-            }
+            MemTypeKind::Struct(ref members) => members
+                .iter()
+                .try_for_each(|member| self.lay_out(member.ty, leaves, &mut bytes[member.offset as usize..])),
             MemTypeKind::Array { stride: 0, .. } => Some(()),
             MemTypeKind::Array { element, length, stride, .. } => (0..length?)
                 .try_for_each(|index| self.lay_out(element, leaves, &mut bytes[(index * stride) as usize..])),
