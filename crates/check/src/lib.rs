@@ -1,1 +1,163 @@
 //! Compares ways of running a shader on seeded inputs.
+//!
+//! [`cases`] makes workloads from a shader's interface and keeps those on which it shows something. [`check`] then
+//! runs a candidate on them and compares it, bit for bit, with what the interpreter gives for a reference shader.
+
+mod compare;
+mod evidence;
+mod inputs;
+mod numbers;
+
+use std::fmt;
+
+use prismc_interp::{Options, Run};
+use prismc_ir::{Function, Op, Shader};
+use prismc_workload::{Outcome, RunError, Workload};
+
+pub use compare::first_difference;
+pub use evidence::evidence;
+pub use inputs::workload;
+
+/// The most workloads that are tried on one shader.
+const MAX_SEEDS: u64 = 48;
+/// The search ends after this many conclusive workloads in a row that show nothing new.
+const PATIENCE: u32 = 4;
+/// The steps that one workload may take, and all that are tried together.
+const STEP_LIMIT: u64 = 150_000;
+const SEARCH_STEP_LIMIT: u64 = 8 * STEP_LIMIT;
+
+/// What a check has shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Both sides agree on outputs that have one answer.
+    Pass,
+    /// Nothing was shown, for this reason.
+    Inconclusive(String),
+    /// The first difference, or the rule that the candidate broke.
+    Mismatch(String),
+}
+
+impl Verdict {
+    /// The graver of two verdicts; the first, of two that are equally grave.
+    pub fn and(self, other: Verdict) -> Verdict {
+        match (&self, &other) {
+            (Verdict::Pass, _) | (Verdict::Inconclusive(_), Verdict::Mismatch(_)) => other,
+            _ => self,
+        }
+    }
+
+    /// Says before the reason what was being compared.
+    pub fn within(self, context: impl fmt::Display) -> Verdict {
+        match self {
+            Verdict::Pass => Verdict::Pass,
+            Verdict::Inconclusive(reason) => Verdict::Inconclusive(format!("{context}: {reason}")),
+            Verdict::Mismatch(reason) => Verdict::Mismatch(format!("{context}: {reason}")),
+        }
+    }
+}
+
+/// A workload, and what the interpreter makes of it.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// What [`workload`] made it from.
+    pub seed: u64,
+    pub workload: Workload,
+    pub run: Run,
+}
+
+/// Seeded workloads on which a shader's run is conclusive. Each one reaches code that those before it do not, or
+/// gives far more varied results.
+///
+/// If there is none, the error is the most frequent reason why.
+pub fn cases(shader: &Shader, subgroup_size: u32) -> Result<Vec<Case>, String> {
+    let options = Options { subgroup_size, step_limit: STEP_LIMIT, ..Options::default() };
+    let mut unreached = Vec::new();
+    shader.func.walk(Function::BODY, &mut |value| {
+        if let Op::Region(region) = shader.func[value].op {
+            unreached.extend_from_slice(&shader.func.regions[region].arms);
+        }
+    });
+    let (mut cases, mut reasons) = (Vec::new(), Vec::new());
+    let (mut steps, mut variety, mut fruitless) = (0, 0, 0);
+    for seed in 0..MAX_SEEDS {
+        let workload = workload(shader, seed).map_err(|error| error.to_string())?;
+        let run = prismc_interp::run(shader, &workload, &options);
+        steps += match &run {
+            Ok(run) => run.steps,
+            Err(RunError::Timeout) => STEP_LIMIT,
+            Err(RunError::Undefined(_)) => STEP_LIMIT / 16,
+            Err(error) => return Err(error.to_string()),
+        };
+        match run.map_err(|error| error.to_string()).and_then(|run| Ok((evidence(shader, &workload, &run)?, run))) {
+            Ok((values, run)) => {
+                let before = unreached.len();
+                unreached.retain(|&arm| !run.reached[arm]);
+                fruitless += 1;
+                if unreached.len() < before || values > 2 * variety {
+                    (variety, fruitless) = (variety.max(values), 0);
+                    cases.push(Case { seed, workload, run });
+                }
+            }
+            Err(reason) => reasons.push(reason),
+        }
+        let patience = if unreached.is_empty() { 1 } else { PATIENCE };
+        if fruitless >= patience || steps >= if cases.is_empty() { SEARCH_STEP_LIMIT } else { STEP_LIMIT } {
+            break;
+        }
+    }
+    let most_frequent = reasons.iter().max_by_key(|&reason| reasons.iter().filter(|&other| other == reason).count());
+    match most_frequent {
+        Some(reason) if cases.is_empty() => Err(reason.clone()),
+        _ => Ok(cases),
+    }
+}
+
+/// How to interpret a shader that stands for the one that [`cases`] were made for, and may take more steps.
+pub fn options(subgroup_size: u32) -> Options {
+    Options { subgroup_size, step_limit: 20 * STEP_LIMIT, ..Options::default() }
+}
+
+/// The same workloads with the runs of another form of the shader, less those that are not conclusive for it.
+///
+/// If none is left, the error is the last one's reason.
+pub fn rerun(cases: &[Case], shader: &Shader, options: &Options) -> Result<Vec<Case>, String> {
+    let mut reason = String::new();
+    let run_again = |case: &Case| {
+        let run = prismc_interp::run(shader, &case.workload, options).map_err(|error| error.to_string())?;
+        evidence(shader, &case.workload, &run)?;
+        Ok(Case { seed: case.seed, workload: case.workload.clone(), run })
+    };
+    let cases: Vec<Case> = cases.iter().filter_map(|case| run_again(case).map_err(|why| reason = why).ok()).collect();
+    if cases.is_empty() { Err(reason) } else { Ok(cases) }
+}
+
+/// Compares a candidate with the runs of `shader` in `cases`.
+pub fn check(shader: &Shader, cases: &[Case], candidate: impl Fn(&Workload) -> Result<Outcome, RunError>) -> Verdict {
+    let mut verdict = Verdict::Inconclusive("there is no workload".into());
+    let mut timed_out = false;
+    for Case { seed, workload, run } in cases {
+        let is_clean = !run.strayed && run.lost_invocations.is_empty();
+        let mismatch = match candidate(workload) {
+            Ok(outcome) => {
+                verdict = Verdict::Pass;
+                first_difference(shader, run, &outcome)
+            }
+            Err(error @ (RunError::Fault(_) | RunError::Undefined(_))) if is_clean => Some(error.to_string()),
+            Err(error) => {
+                timed_out |= is_clean && error == RunError::Timeout;
+                if verdict != Verdict::Pass {
+                    verdict = Verdict::Inconclusive(error.to_string());
+                }
+                None
+            }
+        };
+        if let Some(mismatch) = mismatch {
+            return Verdict::Mismatch(format!("seed {seed}: {mismatch}"));
+        }
+    }
+    // A candidate that never ends where the reference does must not pass on the strength of other workloads.
+    if timed_out { Verdict::Inconclusive(RunError::Timeout.to_string()) } else { verdict }
+}
+
+#[cfg(test)]
+mod tests;

@@ -52,6 +52,7 @@ impl Executor<'_> {
         match (frame.region, frame.waiting.iter().position(|&mask| mask != 0)) {
             (Some(region), Some(arm)) => {
                 (frame.block, frame.next) = (self.program.func.regions[region].arms[arm], 0);
+                self.progress.reached[frame.block] = true;
                 self.subgroup.active = std::mem::take(&mut frame.waiting[arm]);
             }
             _ => {

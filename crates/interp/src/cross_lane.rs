@@ -76,7 +76,7 @@ impl Executor<'_> {
         }
         // Whether helpers take part is up to the target, except within a quad.
         if active & self.subgroup.helpers != 0 && !matches!(op, QuadBroadcast | QuadSwap(_)) {
-            self.define(value, |this, component, lane| this.get(value, component, lane).poisoned_if(true));
+            self.spoil(value);
         }
     }
 

@@ -99,6 +99,9 @@ impl Executor<'_> {
     /// `None` where the answer is undefined.
     fn read_image(&mut self, request: Request, sampler: &Sampler) -> Option<Texel> {
         let (image, value, deviation) = (request.image, request.value, self.program.deviation);
+        if self.program.poison_approximations && image.dim == ImageDim::Cube && request.op.kind.uses_sampler() {
+            return None;
+        }
         let texel = match request.op.kind {
             ImageKind::Sample => image.sample(sampler, &self.lookup(request)?),
             ImageKind::Gather(component) => image.gather(sampler, &self.lookup(request)?, component.into()),

@@ -1,6 +1,6 @@
 //! Fills subgroups with invocations and runs them in the order that all software executors keep.
 
-use prismc_ir::MemoryKinds;
+use prismc_ir::{Block, IdVec, MemoryKinds};
 use prismc_workload::{Launch, Outputs, Pixel, RunError};
 
 use crate::memory::Memory;
@@ -14,10 +14,11 @@ pub struct Progress {
     pub lost_invocations: Vec<usize>,
     pub strayed: bool,
     pub steps: u64,
+    pub reached: IdVec<Block, bool>,
 }
 
 pub fn launch(program: &Program, memory: &mut Memory) -> Result<Progress, RunError> {
-    let mut progress = Progress::default();
+    let mut progress = Progress { reached: IdVec::filled(program.func.blocks.len(), false), ..Progress::default() };
     match &program.workload.launch {
         Launch::Compute { groups } => {
             let mut idle = Vec::new();

@@ -21,8 +21,9 @@ mod shadow;
 mod subgroup;
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use prismc_ir::{Scalar, Shader};
+use prismc_ir::{Block, IdVec, Scalar, Shader};
 use prismc_workload::{Outcome, RunError, Slot, Workload};
 
 pub use deviation::Deviation;
@@ -35,11 +36,14 @@ pub struct Options {
     pub subgroup_size: u32,
     /// The run times out after this many instructions, counted once for each subgroup.
     pub step_limit: u64,
+    /// Takes the results of approximate operations and cube lookups as undefined, which leaves only the words that
+    /// every correct lowering must agree on.
+    pub poison_approximations: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { subgroup_size: 64, step_limit: 100_000_000 }
+        Self { subgroup_size: 64, step_limit: 100_000_000, poison_approximations: false }
     }
 }
 
@@ -57,6 +61,8 @@ pub struct Run {
     pub strayed: bool,
     /// The instructions that ran, counted once for each subgroup.
     pub steps: u64,
+    /// Whether any lane ran each arm of a region.
+    pub reached: IdVec<Block, bool>,
 }
 
 /// Writable memory in [`Resources`](prismc_workload::Resources).
@@ -66,6 +72,16 @@ pub enum Resource {
     Image(Slot),
     /// By its first address.
     DeviceMemory(u64),
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Resource::Buffer(slot) => write!(f, "buffer {slot}"),
+            Resource::Image(slot) => write!(f, "image {slot}"),
+            Resource::DeviceMemory(address) => write!(f, "the memory at {address:#x}"),
+        }
+    }
 }
 
 /// What became of a piece of memory.
@@ -122,8 +138,9 @@ fn execute(program: &program::Program) -> Result<Run, RunError> {
         let known = std::mem::replace(&mut late_writes, memory.late_writes());
         if known == late_writes {
             let (resources, marks) = memory.finish(&program.workload.resources);
-            let launch::Progress { invocations, lost_invocations, strayed, steps } = progress;
-            return Ok(Run { outcome: Outcome { resources, invocations }, marks, lost_invocations, strayed, steps });
+            let launch::Progress { invocations, lost_invocations, strayed, steps, reached } = progress;
+            let outcome = Outcome { resources, invocations };
+            return Ok(Run { outcome, marks, lost_invocations, strayed, steps, reached });
         }
     }
     Err(RunError::Undefined("data races".into()))

@@ -21,6 +21,7 @@ pub struct Program<'a> {
     pub subgroup_size: usize,
     pub step_limit: u64,
     pub deviation: Option<Deviation>,
+    pub poison_approximations: bool,
     /// The register column of each value's first component.
     pub columns: IdVec<Value, usize>,
     pub column_count: usize,
@@ -59,6 +60,7 @@ impl<'a> Program<'a> {
             subgroup_size: options.subgroup_size as usize,
             step_limit: options.step_limit,
             deviation: None,
+            poison_approximations: options.poison_approximations,
             columns: IdVec::filled(func.insts.len(), 0),
             column_count: 0,
             globals: Vec::new(),
@@ -136,7 +138,8 @@ impl<'a> Program<'a> {
     fn place_variables(&mut self) -> Result<(), RunError> {
         let mut bytes = 0;
         for (var, variable) in self.shader.vars.pairs() {
-            if !self.used[var] && !(variable.space == Space::Output && variable.initializer.is_some()) {
+            let is_initialized_output = variable.space == Space::Output && variable.initializer.is_some();
+            if !self.used[var] && !is_initialized_output {
                 continue;
             }
             let size = self.shader.types.size(variable.ty);

@@ -212,6 +212,12 @@ impl Executor<'_> {
         lanes(self.subgroup.active).fold(0, |mask, lane| mask | Mask::from(self.get(value, 0, lane).bits != 0) << lane)
     }
 
+    /// Poisons a value in all lanes.
+    pub fn spoil(&mut self, value: Value) {
+        let count = self.components(value).len();
+        self.subgroup.registers.poison[self.program.columns[value]..][..count].fill(Mask::MAX);
+    }
+
     /// Whether a scalar is defined and the same in all active lanes.
     pub fn is_uniform(&self, value: Value, component: usize) -> bool {
         let mut words = lanes(self.subgroup.active).map(|lane| self.get(value, component, lane));
