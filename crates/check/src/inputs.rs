@@ -20,7 +20,8 @@ const MAX_ALLOCATIONS: usize = 8;
 const MAX_DESCRIPTORS: u32 = 32;
 /// More than one subgroup of 64, and no multiple of any size.
 const VERTEX_COUNT: u32 = 69;
-const FRAMEBUFFER: [u32; 2] = [12, 10];
+/// The last is for shaders with long loops.
+const FRAMEBUFFERS: [[u32; 2]; 3] = [[12, 10], [10, 12], [6, 4]];
 
 /// The storage formats in the order of SPIR-V's `ImageFormat`, from 1.
 #[rustfmt::skip]
@@ -128,7 +129,7 @@ impl Generator<'_> {
                 Launch::Fragment(Triangle {
                     varyings,
                     front_facing: self.seed.is_multiple_of(2),
-                    ..Triangle::across(FRAMEBUFFER)
+                    ..Triangle::across(FRAMEBUFFERS[self.seed as usize % FRAMEBUFFERS.len()])
                 })
             }
             stage => return Err(RunError::Unsupported(format!("the {stage} stage"))),

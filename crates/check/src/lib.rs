@@ -22,6 +22,8 @@ pub use inputs::workload;
 const MAX_SEEDS: u64 = 48;
 /// The search ends after this many conclusive workloads in a row that show nothing new.
 const PATIENCE: u32 = 4;
+/// With fewer different values than this among its results, a workload is weak and the search goes on for longer.
+const VARIED: usize = 12;
 /// The steps that one workload may take, and all that are tried together.
 const STEP_LIMIT: u64 = 150_000;
 const SEARCH_STEP_LIMIT: u64 = 8 * STEP_LIMIT;
@@ -100,7 +102,11 @@ pub fn cases(shader: &Shader, subgroup_size: u32) -> Result<Vec<Case>, String> {
             }
             Err(reason) => reasons.push(reason),
         }
-        let patience = if unreached.is_empty() { 1 } else { PATIENCE };
+        let patience = match (variety < VARIED, unreached.is_empty()) {
+            (true, _) => 4 * PATIENCE,
+            (false, false) => PATIENCE,
+            (false, true) => 1,
+        };
         if fruitless >= patience || steps >= if cases.is_empty() { SEARCH_STEP_LIMIT } else { STEP_LIMIT } {
             break;
         }

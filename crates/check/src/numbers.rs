@@ -36,6 +36,8 @@ enum Floats {
     Round,
     /// Positive, up to the size of a small image.
     Large,
+    /// From the reciprocal of an image's size to that size.
+    Scattered,
 }
 
 // The lengths have no common factor, so that the seeds go through the combinations.
@@ -61,13 +63,20 @@ const DATA: [Integers; 7] = [
     Integers::FloatBits,
     Integers::Either(0, 1),
 ];
-const FLOATS: [Floats; 5] = [Floats::Positive, Floats::Signed, Floats::Round, Floats::Positive, Floats::Large];
+/// For parameters, and for data.
+const FLOATS: [(Floats, Floats); 5] = [
+    (Floats::Positive, Floats::Positive),
+    (Floats::Signed, Floats::Signed),
+    (Floats::Round, Floats::Round),
+    (Floats::Scattered, Floats::Positive),
+    (Floats::Large, Floats::Scattered),
+];
 
 pub struct Numbers {
     pub rng: Rng,
     parameters: Integers,
     data: Integers,
-    floats: Floats,
+    floats: (Floats, Floats),
     compared: Vec<u64>,
 }
 
@@ -87,7 +96,7 @@ impl Numbers {
     pub fn next(&mut self, scalar: Scalar, role: Role) -> u64 {
         let integers = match scalar {
             Scalar::Bool => Integers::Either(0, 1),
-            _ if scalar.is_float() => return from_f64(scalar, self.float()),
+            _ if scalar.is_float() => return from_f64(scalar, self.float(role)),
             _ if role == Role::Parameter => self.parameters,
             // Narrow integers in buffers are quantized values, not indices.
             Scalar::I8 | Scalar::I16 => Integers::AnyBits,
@@ -101,17 +110,18 @@ impl Numbers {
                 self.compared[self.rng.usize(..self.compared.len())] + u64::from(self.rng.u8(..4) == 0)
             }
             Integers::AnyBits => self.rng.u64(..),
-            Integers::FloatBits => from_f64(Scalar::F32, self.float()),
+            Integers::FloatBits => from_f64(Scalar::F32, self.float(role)),
         };
         bits & scalar.mask()
     }
 
-    fn float(&mut self) -> f64 {
-        match self.floats {
+    fn float(&mut self, role: Role) -> f64 {
+        match if role == Role::Parameter { self.floats.0 } else { self.floats.1 } {
             Floats::Positive => 0.05 + 0.95 * self.rng.f64(),
             Floats::Signed => 4.0 * self.rng.f64() - 2.0,
             Floats::Round => f64::from(self.rng.i32(-2..=4)) / 2.0,
             Floats::Large => 1.0 + 15.0 * self.rng.f64(),
+            Floats::Scattered => (1.0 + self.rng.f64()) * f64::from(1 << self.rng.u32(..10)) / 32.0,
         }
     }
 }
