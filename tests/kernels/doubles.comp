@@ -11,7 +11,8 @@ void main() {
     putDouble(2, abs(a) - b);
     putDouble(4, min(a, b) + max(a, -c));
     putDouble(6, floor(a) + ceil(b) + trunc(c));
-    putDouble(8, fract(a) + roundEven(b));
+    // Away from ties, which lavapipe does not round to even at 64 bits.
+    putDouble(8, fract(a) + roundEven(b + 0.0625lf));
     putDouble(10, ldexp(c, int(word(3) & 15)));
     putDouble(12, a < b ? c : 2.0lf);
     putInt(14, int(a) + int(uint(b)));

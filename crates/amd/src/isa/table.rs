@@ -349,7 +349,7 @@ opcodes! {
         ds_add_rtn_f32 0x55 }
     Ds [B32] [B32 B32 B32] Lds [ATOMIC] { ds_mskor_rtn_b32 0x2c, ds_cmpst_rtn_b32 0x30, ds_cmpst_rtn_f32 0x31 }
     Ds [B32] [B32] Lds [] { ds_swizzle_b32 0x35 }
-    Ds [B32] [] Lds [ATOMIC READS_M0] { ds_consume 0x3d, ds_append 0x3e }
+    Ds [B32] [] Lds [ATOMIC] { ds_consume 0x3d, ds_append 0x3e }
     Ds [B32] [B32] Lds [LOAD] { ds_read_b32 0x36, ds_read_i8 0x39, ds_read_u8 0x3a, ds_read_i16 0x3b, ds_read_u16 0x3c }
     Ds [B64] [B32] Lds [LOAD TWO_OFFSETS] { ds_read2_b32 0x37, ds_read2st64_b32 0x38 }
     Ds [] [B32 B64] Lds [ATOMIC] {

@@ -18,7 +18,7 @@ const PRIMITIVE_MASK: u32 = 0x1280;
 struct FragmentStage<'a> {
     abi: &'a FragmentAbi,
     triangle: &'a Triangle,
-    /// The lanes that were active at the last export with `vm`.
+    /// The covered lanes that were active at the last export with `vm`.
     survivors: u64,
     done: bool,
     outputs: Vec<Outputs>,
@@ -100,10 +100,7 @@ impl Stage for FragmentStage<'_> {
         }
         self.done = inst.mods.has(Flags::DONE);
         if inst.mods.has(Flags::VALID_MASK) {
-            self.survivors = exec;
-            if let Some(lane) = lanes(exec & !wave.live).next() {
-                return Err(fault!("lane {lane} is a helper, but the export marks it valid"));
-            }
+            self.survivors = exec & wave.live;
         } else if self.done {
             return Err(fault!("the export with `done` must have `vm`"));
         }

@@ -358,8 +358,7 @@ impl Accessor<'_> {
     }
 
     fn counter(&mut self, step: i32, exec: u64) -> Result<()> {
-        let base = self.wave.defined_scalar(Operand::M0, Type::B32, "address in m0")? & 0xffff;
-        let place = self.advance(Place::Lds(base + self.inst.mods.imm as u64), 0, 4)?;
+        let place = self.advance(Place::Lds(self.inst.mods.imm as u64), 0, 4)?;
         let old = self.load(place, 4)?;
         self.store(place, 4, Word::new(old.bits.wrapping_add_signed(step * exec.count_ones() as i32)))?;
         lanes(exec).for_each(|lane| self.put_result(lane, 0, old, None));
