@@ -1,1 +1,25 @@
-//! The optimizer of prismc: passes and algebraic rules.
+//! The optimizer. [`optimize`] prepares a shader for SPIR-V output, and [`lower`] for instruction selection.
+//!
+//! Most work happens in *sweeps*: [`rewrite`] copies the live part of a function through an [`Emitter`], which folds,
+//! applies the rules and merges equal values as it goes. The passes between the sweeps edit the function in place.
+
+mod emitter;
+mod expand;
+mod facts;
+mod liveness;
+mod numbering;
+mod pass;
+mod passes;
+mod pipeline;
+mod rewriter;
+mod rules;
+mod target;
+#[cfg(test)]
+mod testing;
+
+pub use emitter::{Config, Emitter, Phase};
+pub use facts::IntFacts;
+pub use pass::{Pass, PassSet, Settings};
+pub use pipeline::{Error, TargetLowering, lower, optimize};
+pub use rewriter::{Site, rewrite};
+pub use target::TargetOptions;

@@ -1,0 +1,242 @@
+//! `dead-code` and `shrink-phis`: finds the channels of each value that an effect depends on. A sweep copies no more.
+//!
+//! ```text
+//! loop (v = (0, 0, 0, 0)) {              loop (y = 0) {
+//!   if v.y >= 3 { exit (v.y) }     =>      if y >= 3 { exit (y) }
+//!   continue (v + (5, 1, 0, 0))            continue (y + 1)
+//! }                                      }
+//! ```
+//!
+//! Everything starts dead, so a value that only feeds itself round a loop stays dead, and so does a region without
+//! effects or used results.
+
+use prismc_ir::{Block, Flags, Function, IdVec, Op, RegionId, RegionKind, Shader, Space, Value, Var, VarFlags};
+use smallvec::SmallVec;
+
+use crate::{Config, Pass};
+
+/// One bit for each component of a value. An instruction without a value has bit 0.
+pub(crate) type Channels = u16;
+
+/// The ways into and out of a region.
+#[derive(Clone, Default)]
+pub(crate) struct Jumps {
+    /// The instruction that runs the region.
+    pub inst: Value,
+    pub exits: SmallVec<[Value; 4]>,
+    pub continues: SmallVec<[Value; 2]>,
+    /// For each of the first two arms, whether one of `exits` is in it.
+    pub exits_from: [bool; 2],
+    open_arm: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    channels: Channels,
+    uses: u16,
+    /// The region around the instruction; `OUTERMOST` in the function's body.
+    parent: Value,
+}
+
+const OUTERMOST: Value = Value(u32::MAX);
+
+pub(crate) struct Liveness {
+    states: IdVec<Value, State>,
+    pub jumps: IdVec<RegionId, Jumps>,
+    /// How many values are live.
+    pub count: usize,
+}
+
+impl Liveness {
+    pub fn new(shader: &Shader, config: Config) -> Self {
+        let func = &shader.func;
+        let mut solver = Solver {
+            shader,
+            func,
+            keep_all: !config.runs(Pass::DeadCode),
+            shrink: config.runs(Pass::ShrinkPhis),
+            live: Self {
+                states: IdVec::filled(func.insts.len(), State { parent: OUTERMOST, ..State::default() }),
+                jumps: IdVec::filled(func.regions.len(), Jumps::default()),
+                count: 0,
+            },
+            work: Vec::with_capacity(128),
+            private_stores: Vec::new(),
+            read: IdVec::filled(shader.vars.len(), false),
+        };
+        solver.find_roots(Function::BODY, OUTERMOST);
+        solver.solve();
+        solver.live
+    }
+
+    #[inline]
+    pub fn channels(&self, value: Value) -> Channels {
+        self.states[value].channels
+    }
+
+    #[inline]
+    pub fn is_live(&self, value: Value) -> bool {
+        self.channels(value) != 0
+    }
+
+    /// About how many live instructions use a value.
+    #[inline]
+    pub fn uses(&self, value: Value) -> u32 {
+        self.states[value].uses.into()
+    }
+}
+
+/// Every channel of a value with this many components.
+#[inline]
+pub(crate) fn all_channels(components: u8) -> Channels {
+    ((1u32 << components.max(1)) - 1) as Channels
+}
+
+/// The numbers of the channels in a set.
+pub(crate) fn channel_list(channels: Channels) -> impl Iterator<Item = u8> + Clone {
+    (0..(Channels::BITS - channels.leading_zeros()) as u8).filter(move |index| channels >> index & 1 != 0)
+}
+
+struct Solver<'a> {
+    shader: &'a Shader,
+    func: &'a Function,
+    keep_all: bool,
+    shrink: bool,
+    live: Liveness,
+    /// Values with the channels that have just become live, and whether they are the value's first.
+    work: Vec<(Value, Channels, bool)>,
+    /// Stores that matter only once something reads their variable.
+    private_stores: Vec<(Var, Value)>,
+    read: IdVec<Var, bool>,
+}
+
+impl Solver<'_> {
+    fn find_roots(&mut self, block: Block, parent: Value) {
+        let func = self.func;
+        for &value in &func.blocks[block] {
+            self.live.states[value].parent = parent;
+            let inst = &func[value];
+            match inst.op {
+                Op::Region(region) => {
+                    self.live.jumps[region].inst = value;
+                    let region_data = &func.regions[region];
+                    for (index, &arm) in region_data.arms.iter().enumerate() {
+                        self.live.jumps[region].open_arm = index;
+                        self.find_roots(arm, value);
+                    }
+                    if self.keep_all {
+                        region_data.params.iter().chain(&region_data.results).for_each(|&phi| self.need_all(phi));
+                    }
+                }
+                Op::Exit(region) => {
+                    let jumps = &mut self.live.jumps[region];
+                    jumps.exits.push(value);
+                    jumps.exits_from[jumps.open_arm.min(1)] = true;
+                }
+                Op::Continue(region) => self.live.jumps[region].continues.push(value),
+                Op::Store(place) if place.var().is_some_and(|var| self.is_private(var)) => {
+                    self.private_stores.extend(place.var().map(|var| (var, value)));
+                }
+                op if op.has_side_effects() => self.need_all(value),
+                _ => {}
+            }
+            if self.keep_all || inst.flags.contains(Flags::VOLATILE) {
+                self.need_all(value);
+            }
+        }
+    }
+
+    /// Whether only this shader's own reads of a variable can see what is stored there.
+    fn is_private(&self, var: Var) -> bool {
+        let variable = &self.shader.vars[var];
+        matches!(variable.space, Space::Local | Space::Shared) && !variable.flags.contains(VarFlags::ALIASED)
+    }
+
+    fn solve(&mut self) {
+        while !self.work.is_empty() {
+            while let Some((value, channels, first)) = self.work.pop() {
+                self.propagate(value, channels, first);
+            }
+            let mut stores = std::mem::take(&mut self.private_stores);
+            stores.retain(|&(var, store)| {
+                if self.read[var] {
+                    self.need_all(store);
+                }
+                !self.read[var]
+            });
+            self.private_stores = stores;
+        }
+    }
+
+    #[inline]
+    fn need_all(&mut self, value: Value) {
+        self.need(value, all_channels(self.func.ty(value).components), false);
+    }
+
+    #[inline]
+    fn need(&mut self, value: Value, channels: Channels, is_use: bool) {
+        let state = &mut self.live.states[value];
+        state.uses = state.uses.saturating_add(is_use.into());
+        let (new, first) = (channels & !state.channels, state.channels == 0);
+        if new != 0 {
+            state.channels |= new;
+            self.work.push((value, new, first));
+        }
+    }
+
+    fn propagate(&mut self, value: Value, channels: Channels, first: bool) {
+        let func = self.func;
+        let args = func.args(value);
+        if first {
+            self.live.count += 1;
+            let parent = self.live.states[value].parent;
+            if parent != OUTERMOST {
+                self.need(parent, 1, false);
+            }
+        }
+        match func[value].op {
+            Op::Alu(alu) if alu.is_componentwise() => args.iter().for_each(|&arg| self.need(arg, channels, first)),
+            Op::Extract(index) => self.need(args[0], 1 << index, true),
+            Op::Vec => channel_list(channels).for_each(|index| self.need(args[usize::from(index)], 1, true)),
+            Op::Swizzle(indices) => {
+                let read = channel_list(channels).fold(0, |read, index| read | 1 << indices[usize::from(index)]);
+                self.need(args[0], read, first);
+            }
+            Op::Param(region, index) | Op::Result(region, index) => {
+                if !self.shrink {
+                    self.need_all(value);
+                }
+                let (inst, index) = (self.live.jumps[region].inst, index as usize);
+                self.need(inst, 1, false);
+                let is_param = matches!(func[value].op, Op::Param(..));
+                if is_param {
+                    self.need(func.args(inst)[index], channels, first);
+                }
+                let jumps = std::mem::take(&mut self.live.jumps[region]);
+                for &jump in if is_param { &jumps.continues[..] } else { &jumps.exits[..] } {
+                    self.need(func.args(jump)[index], channels, first);
+                }
+                self.live.jumps[region] = jumps;
+            }
+            Op::Region(region) => {
+                if func.regions[region].kind != RegionKind::Loop {
+                    args.iter().for_each(|&arg| self.need(arg, 1, true));
+                }
+                // A jump keeps the regions that it leaves, since they decide which lanes take it.
+                let jumps = std::mem::take(&mut self.live.jumps[region]);
+                jumps.exits.iter().chain(&jumps.continues).for_each(|&jump| self.need(jump, 1, false));
+                self.live.jumps[region] = jumps;
+            }
+            Op::Exit(_) | Op::Continue(_) => {}
+            op if first => {
+                if let Op::Load(place) | Op::Atomic(place, ..) = op
+                    && let Some(var) = place.var()
+                {
+                    self.read[var] = true;
+                }
+                args.iter().for_each(|&arg| self.need(arg, all_channels(func.ty(arg).components), true));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Which accesses can touch the same memory.
+
+use prismc_ir::{Dim, Flags, IdVec, ImageKind, Op, Place, Shader, Space, Var, VarFlags};
+
+/// What the writes of a whole shader mean for each variable.
+pub(crate) struct Aliasing {
+    /// Nothing in the shader can change the variable.
+    fixed: IdVec<Var, bool>,
+    /// The same for memory behind addresses.
+    addresses_fixed: bool,
+}
+
+impl Aliasing {
+    pub fn new(shader: &Shader) -> Self {
+        let mut written = IdVec::filled(shader.vars.len(), false);
+        let (mut addresses_written, mut synchronizes) = (false, false);
+        shader.func.walk(prismc_ir::Function::BODY, &mut |value| match shader.func[value].op {
+            Op::Store(place) | Op::Atomic(place, ..) => match place.var() {
+                Some(var) => written[var] = true,
+                None => addresses_written = true,
+            },
+            Op::Image(image) if image.kind.writes() => written[image.image] = true,
+            Op::EmitVertex => synchronizes = true,
+            _ => {}
+        });
+        let overlaps = |var: Var| overlap_class(shader, var);
+        let mut class_written = [false; 4];
+        class_written[Overlap::Buffers as usize] = addresses_written;
+        for var in shader.vars.ids().filter(|&var| written[var]) {
+            class_written[overlaps(var) as usize] = true;
+        }
+        class_written[Overlap::Nothing as usize] = false;
+        let fixed = |var: Var| {
+            !written[var]
+                && !class_written[overlaps(var) as usize]
+                && !(synchronizes && shader.vars[var].space == Space::Output)
+        };
+        Self {
+            fixed: shader.vars.ids().map(fixed).collect::<Vec<_>>().into(),
+            addresses_fixed: !class_written[Overlap::Buffers as usize],
+        }
+    }
+
+    /// Whether an instruction only reads what cannot change while the shader runs.
+    #[inline]
+    pub fn reads_fixed_memory(&self, op: Op, flags: Flags) -> bool {
+        let fixed = match op {
+            Op::Load(Place::Path(var) | Place::Bytes { var, .. }) => self.fixed[var],
+            Op::Load(Place::Address { .. }) => self.addresses_fixed,
+            Op::Image(image) if image.kind == ImageKind::Read => self.fixed[image.image],
+            Op::Image(image) => !image.kind.writes(),
+            Op::ArrayLength(_) | Op::Interpolate(..) => true,
+            _ => false,
+        };
+        fixed && !flags.intersects(Flags::VOLATILE | Flags::COHERENT)
+    }
+}
+
+/// Variables of one class, other than `Nothing`, may be the same memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Overlap {
+    Nothing,
+    /// Storage buffers, storage texel buffers, and whatever an address points to.
+    Buffers,
+    Images,
+    /// Blocks of shared memory with an explicit layout.
+    Shared,
+}
+
+pub(crate) fn overlap_class(shader: &Shader, var: Var) -> Overlap {
+    let variable = &shader.vars[var];
+    match (variable.space, shader.image_type(var)) {
+        _ if variable.flags.contains(VarFlags::RESTRICT) => Overlap::Nothing,
+        (Space::Storage, _) => Overlap::Buffers,
+        (Space::Shared, _) if variable.flags.contains(VarFlags::ALIASED) => Overlap::Shared,
+        (_, Some(image)) if image.storage && image.dim == Dim::Buffer => Overlap::Buffers,
+        (_, Some(image)) if image.storage => Overlap::Images,
+        _ => Overlap::Nothing,
+    }
+}

@@ -1,0 +1,3 @@
+//! The passes, one a file.
+
+pub(crate) mod memory;

@@ -1,0 +1,124 @@
+//! A sweep: copies the live part of a function into a new one through the [`Emitter`].
+
+mod channels;
+mod regions;
+
+use prismc_ir::{Block, Function, IdVec, Inst, Op, RegionId, Shader, Value};
+
+use crate::emitter::Values;
+use crate::liveness::Liveness;
+use crate::passes::memory::Aliasing;
+use crate::{Config, Emitter};
+use regions::{End, Label, Target};
+
+/// An instruction that a sweep is about to copy.
+pub struct Site<'a> {
+    /// Its id in the old function, which is that of [`Emitter::shader`].
+    pub old: Value,
+    pub inst: &'a Inst,
+    /// Its operands, as values of the new function.
+    pub args: &'a [Value],
+    /// One bit for each component of its result that is used.
+    pub channels: u16,
+}
+
+/// Replaces the shader's function with a simplified copy.
+///
+/// `hook` sees each live instruction but regions and terminators. It returns `None` to have it copied, or emits
+/// something else and returns the value that stands for it (any value, if the instruction has none).
+pub fn rewrite(shader: &mut Shader, config: Config, mut hook: impl FnMut(&mut Emitter, &Site) -> Option<Value>) {
+    let live = Liveness::new(shader, config);
+    let aliasing = Aliasing::new(shader);
+    let old = &shader.func;
+    let mut rewriter = Rewriter {
+        old,
+        out: Emitter::new(shader, config, &aliasing, live.count + live.count / 2 + 16),
+        live: &live,
+        hook: &mut hook,
+        map: IdVec::filled(old.insts.len(), UNMAPPED),
+        targets: IdVec::filled(old.regions.len(), Default::default()),
+    };
+    let end = rewriter.copy_block(Function::BODY);
+    debug_assert!(!matches!(end, End::Jump(..)));
+    rewriter.out.builder.effect(Op::Return, &[]);
+    shader.func = rewriter.out.builder.func;
+}
+
+const UNMAPPED: Value = Value(u32::MAX);
+
+struct Rewriter<'a> {
+    old: &'a Function,
+    out: Emitter<'a>,
+    live: &'a Liveness,
+    hook: &'a mut dyn FnMut(&mut Emitter, &Site) -> Option<Value>,
+    /// The new value for each old one.
+    map: IdVec<Value, Value>,
+    /// Where the exits and the continues of each old region go.
+    targets: IdVec<RegionId, [Target; 2]>,
+}
+
+impl Rewriter<'_> {
+    /// The new value for an old one.
+    #[inline]
+    fn get(&mut self, old: Value) -> Value {
+        match self.map[old] {
+            UNMAPPED => self.map_global(old),
+            new => self.out.resolve(new),
+        }
+    }
+
+    /// Constants are copied when first met. Any other value without a copy is dead: it fills a channel nobody reads.
+    fn map_global(&mut self, old: Value) -> Value {
+        let Inst { op, ty, .. } = self.old[old];
+        self.map[old] = self.out.builder.global(if op.is_global() { op } else { Op::Undef }, ty);
+        self.map[old]
+    }
+
+    #[inline]
+    fn bind(&mut self, old: Value, new: Value) {
+        self.map[old] = new;
+        self.out.expect_uses(new, self.live.uses(old));
+    }
+
+    /// Copies a block into the open one, up to its terminator, which is left to the caller.
+    fn copy_block(&mut self, block: Block) -> End {
+        let old = self.old;
+        let mut args = Values::new();
+        for &value in &old.blocks[block] {
+            let inst = &old[value];
+            match inst.op {
+                Op::Exit(region) => return self.jump(Label::Exit(region), value),
+                Op::Continue(region) => return self.jump(Label::Continue(region), value),
+                _ if !self.live.is_live(value) || inst.op.is_terminator() => {}
+                Op::Region(region) => {
+                    self.out.set_position(inst.pos);
+                    if let Err(end) = self.copy_region(region, value) {
+                        return end;
+                    }
+                }
+                _ => {
+                    self.out.set_position(inst.pos);
+                    args.clear();
+                    for &arg in old.args(value) {
+                        args.push(self.get(arg));
+                    }
+                    let site = Site { old: value, inst, args: &args, channels: self.live.channels(value) };
+                    let new = (self.hook)(&mut self.out, &site).unwrap_or_else(|| self.copy_inst(&site));
+                    self.bind(value, new);
+                }
+            }
+        }
+        End::Unreachable
+    }
+
+    #[inline]
+    fn copy_inst(&mut self, site: &Site) -> Value {
+        let Inst { op, ty, flags, .. } = *site.inst;
+        if ty.is_vector()
+            && let Some(narrowed) = self.narrow(site)
+        {
+            return narrowed;
+        }
+        self.out.emit(op, ty, flags, site.args)
+    }
+}

@@ -1,0 +1,32 @@
+//! What the emitter tries before it appends an instruction: scalarizing, the algebraic rules, and expansion.
+
+mod repack;
+mod scalarize;
+
+use prismc_ir::{Alu, Flags, Op, Type, Value};
+
+use crate::{Emitter, expand};
+
+/// Sees every instruction before the emitter appends it, after folding, and may emit something else for it.
+#[inline]
+pub(crate) fn rewrite(out: &mut Emitter, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
+    let is_machine = out.config.target.scalar;
+    match op {
+        Op::Alu(Alu::Bitcast) => repack::bitcast(out, ty, args[0]),
+        Op::Alu(alu) if is_machine && ty.is_vector() && alu.is_componentwise() => {
+            Some(scalarize::split(out, op, ty, flags, args))
+        }
+        Op::Alu(alu) if is_machine => expand::expand(out, alu, ty, flags, args),
+        Op::Derivative(_) | Op::Subgroup(_) if is_machine => scalarize::across_lanes(out, op, ty, flags, args),
+        _ => None,
+    }
+}
+
+/// Whether the operation must become its expansion and nothing else. That differs from the reference in the last bits,
+/// and without the freedom the result must not depend on what the optimizer happens to know.
+#[inline]
+pub(crate) fn must_expand(out: &Emitter, alu: Alu, flags: Flags, args: &[Value]) -> bool {
+    !flags.contains(Flags::APPROXIMATE)
+        && alu.is_approximate()
+        && !(out.config.target.is_native)(alu, out.ty(args[0]).scalar)
+}

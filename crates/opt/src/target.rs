@@ -1,0 +1,58 @@
+//! All that the optimizer knows about a target.
+
+use prismc_ir::{Alu, Scalar};
+
+/// What a target can do, and what that costs. Costs are in scalar instructions.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetOptions {
+    /// Arithmetic works on one component at a time.
+    pub scalar: bool,
+    /// A scalar target that also has arithmetic on pairs of 16-bit values.
+    pub packed_16: bool,
+    /// The lanes in a subgroup, if that is known.
+    pub subgroup_size: Option<u32>,
+    /// The most workgroups in each dimension of a dispatch.
+    pub max_workgroups: [u32; 3],
+    /// Whether the target has this operation on this type of (first) operand. Others are expanded.
+    pub is_native: fn(Alu, Scalar) -> bool,
+    /// The most that both arms of a branch may cost for it to become selects.
+    pub flatten_cost: u32,
+    /// The most turns of a loop that is unrolled.
+    pub unroll_turns: u32,
+    /// The most that an unrolled loop may cost.
+    pub unroll_cost: u32,
+    /// The most elements that a dynamic index may choose from with selects; larger arrays stay in memory.
+    pub select_elements: u32,
+    /// The most 32-bit words in one load that is the same in all lanes.
+    pub uniform_load_words: u32,
+}
+
+impl TargetOptions {
+    /// For SPIR-V output. A driver compiles it again, so trades of size for speed are left to the driver.
+    pub const SPIRV: Self = Self {
+        scalar: false,
+        packed_16: false,
+        subgroup_size: None,
+        max_workgroups: [u32::MAX; 3],
+        is_native: |_, _| true,
+        flatten_cost: 4,
+        unroll_turns: 32,
+        unroll_cost: 64,
+        select_elements: 0,
+        uniform_load_words: 4,
+    };
+
+    /// A typical scalar GPU, for a target to start from.
+    pub const SCALAR: Self = Self {
+        scalar: true,
+        packed_16: false,
+        subgroup_size: Some(64),
+        max_workgroups: [u32::MAX, 65535, 65535],
+        is_native: |_, _| true,
+        flatten_cost: 16,
+        unroll_turns: 32,
+        unroll_cost: 32 * 26,
+        select_elements: 16,
+        uniform_load_words: 16,
+    };
+}
