@@ -1,13 +1,28 @@
 //! What prismc's back ends share: machine IR, scheduling, spilling and register allocation.
 
+mod allocate;
+mod check;
 mod dead_code;
+mod demand;
+mod edges;
+mod error;
+mod liveness;
 mod machine;
 mod mir;
+mod occupancy;
+mod parallel_copy;
+mod pipeline;
 pub mod sim;
+mod spill;
+pub mod target;
+mod verify;
 
 pub use dead_code::remove_dead_code;
+pub use error::Error;
 pub use machine::{FileInfo, Machine, OccupancyStep, OpInfo, Registers, SpillArea};
 pub use mir::{
     Block, BlockId, Builder, Constraint, File, Function, Graph, Inst, InstId, Kind, Operand, Part, Reg, RegClass, Temp,
     Value,
 };
+pub use pipeline::{Allocation, Options, assign_registers};
+pub use verify::verify;

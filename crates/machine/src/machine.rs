@@ -1,6 +1,6 @@
 //! What the shared passes need to know about a GPU.
 
-use crate::{File, Graph, Reg};
+use crate::{File, Graph, Reg, Temp};
 use std::fmt;
 
 /// A GPU, as set up for one shader (wave size, workgroup size).
@@ -41,6 +41,24 @@ impl Registers {
     pub fn file(&self, file: File) -> &FileInfo {
         &self.files[file.index()]
     }
+
+    /// The graph along which a temporary is live.
+    #[inline]
+    pub fn graph(&self, temp: Temp) -> Graph {
+        self.file(temp.file()).graph
+    }
+
+    /// All files, with their descriptions.
+    pub fn each_file(&self) -> impl Iterator<Item = (File, &FileInfo)> {
+        self.files.iter().enumerate().map(|(index, info)| (File(index as u8), info))
+    }
+
+    /// The file that an allocated, special or scratch register belongs to.
+    pub fn file_of(&self, reg: Reg) -> Option<File> {
+        let has =
+            |info: &FileInfo| info.is_general(reg, 1) || info.is_special(reg, 1) || info.swap_scratch == Some(reg);
+        self.each_file().find(|(_, info)| has(info)).map(|(file, _)| file)
+    }
 }
 
 /// A register file.
@@ -65,6 +83,28 @@ pub struct FileInfo {
     pub swap_scratch: Option<Reg>,
     /// Where values go that do not fit.
     pub spill_area: SpillArea,
+}
+
+impl FileInfo {
+    /// The most units that the shader may use.
+    pub fn capacity(&self) -> u16 {
+        self.steps.last().map_or(0, |step| step.units)
+    }
+
+    /// Whether `size` units from `reg` on are in the allocated range.
+    pub fn is_general(&self, reg: Reg, size: u8) -> bool {
+        reg >= self.first && reg.0 - self.first.0 + u16::from(size) <= self.capacity()
+    }
+
+    /// Whether `size` units from `reg` on are all special.
+    pub fn is_special(&self, reg: Reg, size: u8) -> bool {
+        (0..size).all(|unit| self.special.contains(&reg.offset(unit.into())))
+    }
+
+    /// The bits of one unit of a constant. Units beyond the 64th bit are zero.
+    pub(crate) fn constant_unit(&self, bits: u64, unit: u8) -> u64 {
+        bits.checked_shr(u32::from(unit) * u32::from(self.unit_bits)).unwrap_or(0) & u64::MAX >> (64 - self.unit_bits)
+    }
 }
 
 /// With at most `units` registers, `waves` waves fit.

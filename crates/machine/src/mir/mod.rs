@@ -16,7 +16,7 @@
 //! mention no lane-file temporary.
 //!
 //! **Neither graph may have a critical edge**, that is one from a block with several successors to a block with
-//! several predecessors in that graph. So an `if` always has an `else` block, and each `break` and `continue` a block
+//! several predecessors, or with phis, in that graph. So an `if` always has an `else` block, and each `break` and `continue` a block
 //! of its own. Blocks that stay empty cost nothing once the target removes them after allocation. Blocks are in layout
 //! order; only a loop's back edges go backwards, and a loop's first predecessor is its one entry edge.
 //!
@@ -90,7 +90,7 @@ pub enum Part {
     Body,
     /// Changes the execution mask for the successors. Copies for wave edges go at its end.
     Tail,
-    /// Branches. They define no temporary, and read none unless the block has several wave successors.
+    /// Branches. They define no temporary, and only the first may read one, if the block has several wave successors.
     Branch,
 }
 
@@ -108,7 +108,7 @@ pub enum Kind<Op> {
     /// the target's own instructions.
     ///
     /// After allocation: one move from a register or constant, at most [`crate::FileInfo::widest_move`] units wide
-    /// and aligned to its width. It must leave the flags alone.
+    /// and aligned to its width. A wide constant is the sign extension of its first unit. It must leave the flags alone.
     Copy,
     /// Builds one tuple from its operands, which are as for `Copy`.
     Collect,
@@ -319,6 +319,19 @@ impl<Op: Copy> Function<Op> {
         for block in &mut self.blocks {
             block.insts.retain(|inst| !matches!(self.insts[inst.index()].kind, Kind::Removed));
         }
+    }
+
+    /// Every result and operand ever made, whether its instruction is in a block or not.
+    pub(crate) fn all_operands_mut(&mut self) -> &mut [Operand] {
+        &mut self.pool
+    }
+
+    pub(crate) fn is_phi(&self, inst: InstId) -> bool {
+        matches!(self[inst].kind, Kind::Phi)
+    }
+
+    pub(crate) fn phi_result(&self, phi: InstId) -> Temp {
+        self.results(phi)[0].as_temp().expect("a phi defines a temporary")
     }
 
     /// Where a part of a block lies in its [`Block::insts`].

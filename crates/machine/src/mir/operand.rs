@@ -109,12 +109,12 @@ pub enum Constraint {
     /// Any register of the class.
     Any,
     /// Exactly this register, which may be one of the file's [`crate::FileInfo::special`] ones. The temporary stays
-    /// there afterwards, so other instructions may find it there. One instruction fixes a temporary to one register.
+    /// there afterwards, so other instructions may find it there.
     Fixed(Reg),
     /// This register (special or not) if it is free when the temporary is defined. On results and on operands.
     Prefer(Reg),
     /// For a result: the register of this operand, which is a temporary of the same class, or undefined. An
-    /// instruction ties a temporary once at most, and not to an early-clobber result.
+    /// instruction ties a temporary once at most, and does not fix it as well.
     Tied(u8),
     /// For a result: the register of this operand if that dies here.
     PreferOperand(u8),
@@ -291,6 +291,12 @@ impl Operand {
     #[inline]
     pub fn is_early_clobber(&self) -> bool {
         self.flags & EARLY_CLOBBER != 0
+    }
+
+    /// Whether it is fixed, tied or early-clobber, as opposed to free or merely hinted.
+    #[inline]
+    pub(crate) fn is_constrained(&self) -> bool {
+        matches!(self.constraint, ConstraintTag::Fixed | ConstraintTag::Tied) | self.is_early_clobber()
     }
 
     /// From liveness analysis, and still valid after allocation: nothing later reads this temporary. Of an

@@ -1,0 +1,115 @@
+//! How soon a temporary is read again.
+//!
+//! Braun and Hack solve for next-use distances over the graph. Loops are contiguous here, so the layout gives nearly
+//! the same answer from one sorted list of uses for each temporary; it only overlooks that two branches exclude each
+//! other.
+
+use crate::edges::{Edge, runs};
+use crate::{BlockId, File, Function, Operand, Registers, Temp};
+use std::ops::Range;
+
+/// Added for each loop that ends before the use, so that what a loop does not read leaves the registers first.
+const LOOP_EXIT: u32 = 1 << 20;
+
+/// The blocks from a loop's header to its last latch.
+#[derive(Clone)]
+pub(super) struct Loop {
+    pub blocks: Range<usize>,
+    parent: Option<usize>,
+}
+
+/// Finds the loops of both graphs, each before those inside it, and the innermost loop of each block.
+pub(super) fn find_loops<Op: Copy>(func: &Function<Op>) -> (Vec<Loop>, Vec<Option<usize>>) {
+    let (mut loops, mut innermost, mut current) = (Vec::<Loop>::new(), Vec::new(), None::<usize>);
+    for block in func.block_ids() {
+        while let Some(ended) = current.filter(|&index| loops[index].blocks.end <= block.index()) {
+            current = loops[ended].parent;
+        }
+        let preds = crate::Graph::BOTH.iter().flat_map(|&graph| func[block].preds(graph));
+        if let Some(latch) = preds.max().filter(|&&latch| latch >= block) {
+            loops.push(Loop { blocks: block.index()..latch.index() + 1, parent: current });
+            current = Some(loops.len() - 1);
+        }
+        innermost.push(current);
+    }
+    (loops, innermost)
+}
+
+/// Times count instructions in layout order, with one more at the end of each block for the phi operands read there.
+pub(super) struct NextUses {
+    /// By block, and one more: the time of its first instruction.
+    block_start: Vec<u32>,
+    loops: Vec<Loop>,
+    innermost: Vec<Option<usize>>,
+    /// By temporary, and one more: where its uses start in `uses`.
+    first_use: Vec<u32>,
+    uses: Vec<u32>,
+    /// By temporary.
+    defined_at: Vec<u32>,
+}
+
+impl NextUses {
+    pub fn new<Op: Copy>(func: &Function<Op>, registers: &Registers, file: File) -> NextUses {
+        let in_file = |operand: &Operand| operand.as_temp().filter(|temp| temp.file() == file).map(Temp::index);
+        let (mut block_start, mut reads, mut time) = (Vec::new(), Vec::new(), 0);
+        let mut defined_at = vec![0; func.temp_count()];
+        for block in func.block_ids() {
+            block_start.push(time);
+            for &inst in &func[block].insts {
+                if !func.is_phi(inst) {
+                    reads.extend(func.operands(inst).iter().filter_map(in_file).map(|temp| (temp as u32, time)));
+                }
+                func.results(inst).iter().filter_map(in_file).for_each(|temp| defined_at[temp] = time);
+                time += 1;
+            }
+            for edge in runs(func, block).into_iter().filter_map(|(_, graph)| Edge::leaving(func, block, graph?)) {
+                let operands = edge.phis(func, registers).filter_map(|phi| in_file(&func.operands(phi)[edge.operand]));
+                reads.extend(operands.map(|temp| (temp as u32, time)));
+            }
+            time += 1;
+        }
+        block_start.push(time);
+        reads.sort_unstable();
+        let mut first_use = vec![0; func.temp_count() + 1];
+        reads.iter().for_each(|&(temp, _)| first_use[temp as usize + 1] += 1);
+        (1..first_use.len()).for_each(|temp| first_use[temp] += first_use[temp - 1]);
+        let (loops, innermost) = find_loops(func);
+        let uses = reads.into_iter().map(|(_, time)| time).collect();
+        NextUses { block_start, loops, innermost, first_use, uses, defined_at }
+    }
+
+    pub fn start_of(&self, block: BlockId) -> u32 {
+        self.block_start[block.index()]
+    }
+
+    /// The blocks of the loop that `block` is the header of.
+    pub fn loop_headed_by(&self, block: BlockId) -> Option<Range<usize>> {
+        let blocks = self.loops[self.innermost[block.index()]?].blocks.clone();
+        (blocks.start == block.index()).then_some(blocks)
+    }
+
+    /// Whether a time from [`Self::next`] lies beyond the innermost loop.
+    pub fn is_after_loop(time: u32, now: u32) -> bool {
+        time - now >= LOOP_EXIT
+    }
+
+    /// When `temp` is read at or after `now`, in `block`. Time runs on round a back edge.
+    pub fn next(&self, temp: Temp, block: BlockId, now: u32) -> u32 {
+        let uses = &self.uses[self.first_use[temp.index()] as usize..self.first_use[temp.index() + 1] as usize];
+        let first_from = |time: u32| uses.get(uses.partition_point(|&used| used < time)).copied();
+        let ahead = first_from(now);
+        let (mut current, mut penalty) = (self.innermost[block.index()], 0u32);
+        while let Some(Loop { blocks, parent }) = current.map(|index| &self.loops[index]) {
+            let (start, end) = (self.block_start[blocks.start], self.block_start[blocks.end]);
+            if ahead.is_some_and(|time| time < end) {
+                break;
+            }
+            let next_turn = first_from(start).filter(|&time| time < end && self.defined_at[temp.index()] < start);
+            if let Some(time) = next_turn {
+                return (end + time - start).saturating_add(penalty);
+            }
+            (current, penalty) = (*parent, penalty.saturating_add(LOOP_EXIT));
+        }
+        ahead.map_or(u32::MAX, |time| time.saturating_add(penalty))
+    }
+}
