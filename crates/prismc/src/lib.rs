@@ -1,1 +1,61 @@
 //! An optimizing GPU shader compiler and offline analyzer.
+//!
+//! Open a [`Source`] with some [`Options`], take an [`EntryPoint`] of it, and compile that for a [`Target`]:
+//!
+//! ```
+//! use prismc::{Options, Source, Target};
+//!
+//! let text = r#"prismc-ir 1
+//!     compute "main" workgroup(1, 1, 1)
+//!     @data = storage {f32} binding(0, 0)
+//!     %x = load @data[0]
+//!     %square = fmul %x, %x
+//!     store @data[0], %square
+//!     return
+//! "#;
+//! let source = Source::from_bytes("square.ir", text.as_bytes(), &Options::new())?;
+//! for target in Target::all() {
+//!     let compiled = source.only_entry_point()?.compile(target)?;
+//!     println!("{}", compiled.assembly()?);
+//!     for (name, value) in compiled.statistics()? {
+//!         println!("{name}: {value}");
+//!     }
+//! }
+//! # Ok::<(), prismc::Error>(())
+//! ```
+//!
+//! [`Source::to_spirv`] gives optimized SPIR-V, and [`EntryPoint::run`] executes a compute shader.
+//!
+//! # Features
+//!
+//! SPIR-V and IR text are always read. The default feature, `cli`, builds the command and turns on all the others. With
+//! `default-features = false`, choose among these:
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `glsl` | GLSL input, through glslang. It needs a C++ compiler |
+//! | `wgsl` | WGSL input, through naga |
+//! | `vulkan` | checks on a Vulkan device, which is loaded at run time |
+//!
+//! # Threads
+//!
+//! Every type can be shared between threads, and no call starts a thread of its own. The compiler recurses over nested
+//! control flow, so give it a generous stack where shaders come from strangers.
+
+#![warn(missing_docs)]
+
+mod compile;
+mod error;
+mod options;
+mod run;
+mod source;
+mod target;
+mod verdict;
+
+pub use compile::Compiled;
+pub use error::Error;
+pub use options::Options;
+pub use run::Dispatch;
+pub use source::{EntryPoint, Source};
+pub use target::{Pass, Target};
+pub use verdict::Verdict;

@@ -10,7 +10,7 @@ use crate::Device;
 use crate::descriptors::{self, Binding, Layout};
 use crate::error::{Error, Result, unsupported};
 use crate::fragment::FragmentStage;
-use crate::reflect::{Descriptor, Reflection};
+use crate::reflect::{Descriptor, Reflection, at_full_precision};
 use crate::session::{Objects, Session};
 use crate::vertex::VertexStage;
 
@@ -47,7 +47,8 @@ struct Shader {
 }
 
 impl Device {
-    /// Prepares a valid vertex, fragment or compute module for running.
+    /// Prepares a valid vertex, fragment or compute module for running. `RelaxedPrecision` is ignored, so that the
+    /// results do not depend on whether the device makes use of it.
     pub fn program(&self, spirv: &[u32], options: &ProgramOptions) -> Result<Program<'_>, Error> {
         let reflection = Reflection::new(spirv, options.entry.as_deref())?;
         let (stage, words) = match reflection.model {
@@ -62,7 +63,7 @@ impl Device {
         };
         let descriptors = reflection.descriptors()?;
         let mut objects = Objects::new(self);
-        let module = objects.shader(&vk::ShaderModuleCreateInfo::default().code(&words))?;
+        let module = objects.shader(&vk::ShaderModuleCreateInfo::default().code(&at_full_precision(&words)?))?;
         let mut shader =
             Shader { module, entry: reflection.entry_name.clone(), constants: Vec::new(), constant_bytes: Vec::new() };
         for (constant_id, size) in reflection.specialization_constants() {

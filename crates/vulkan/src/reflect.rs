@@ -98,6 +98,22 @@ fn globals(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     Ok(globals)
 }
 
+/// The module without its `RelaxedPrecision` decorations.
+pub(crate) fn at_full_precision(words: &[u32]) -> Result<Vec<u32>> {
+    let (mut kept, mut from) = (Vec::with_capacity(words.len()), 0);
+    for instruction in globals(words)? {
+        if let (Some(Op::Decorate), &[_, decoration]) | (Some(Op::MemberDecorate), &[_, _, decoration]) =
+            (instruction.op, instruction.operands)
+            && decoration == Decoration::RelaxedPrecision as u32
+        {
+            kept.extend(&words[from..instruction.at]);
+            from = instruction.end();
+        }
+    }
+    kept.extend(&words[from..]);
+    Ok(kept)
+}
+
 /// Splits operands into the string that starts them and the words after it.
 fn split_string(operands: &[u32]) -> (Vec<u8>, &[u32]) {
     let text: Vec<u8> = operands.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();

@@ -1,0 +1,89 @@
+//! The `prismc` command. `docs/cli.md` describes it.
+
+mod args;
+mod batch;
+mod output;
+mod single;
+mod stats;
+mod table;
+
+use std::fmt::Display;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use prismc::{Pass, Target};
+
+use args::{Command, CommandLine};
+use batch::guarded;
+use table::Table;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Why the command ends early, or does not end with success.
+pub enum Failure {
+    /// The options are wrong.
+    Usage(String),
+    Message(String),
+    /// The reasons have been printed.
+    Reported,
+    /// Whoever reads the output has stopped.
+    ClosedPipe,
+}
+
+impl Failure {
+    pub fn in_file(path: &Path, error: impl Display) -> Self {
+        Self::Message(format!("{}: {error}", path.display()))
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Message(message)
+    }
+}
+
+impl From<prismc::Error> for Failure {
+    fn from(error: prismc::Error) -> Self {
+        Self::Message(error.to_string())
+    }
+}
+
+fn list<'a>(entries: impl Iterator<Item = [&'a str; 2]>) -> Result<(), Failure> {
+    output::print(
+        Table { text_columns: 2, rows: entries.map(|entry| entry.map(str::to_owned).into()).collect() }.to_string(),
+    )
+}
+
+fn execute(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Stats(args) => stats::run(&args),
+        Command::Compile(args) => guarded(&args.file, || single::compile(&args)),
+        Command::Disasm(args) => guarded(&args.file, || single::disassemble(&args)),
+        Command::Opt(args) => guarded(&args.file, || single::optimize(&args)),
+        Command::Run(args) => guarded(&args.file, || single::run(&args)),
+        Command::Targets => list(Target::all().map(|target| [target.name(), target.description()])),
+        Command::Passes => list(Pass::all().map(|pass| [pass.name(), pass.description()])),
+    }
+}
+
+fn main() -> ExitCode {
+    let command = CommandLine::parse().command;
+    batch::capture_panics();
+    let thread = std::thread::Builder::new()
+        .stack_size(batch::STACK_BYTES)
+        .spawn(|| guarded(Path::new("prismc"), || execute(command)));
+    let result = match thread {
+        Ok(thread) => thread.join().expect("panics are caught"),
+        Err(error) => Err(Failure::Message(format!("cannot start a thread: {error}"))),
+    };
+    if let Err(Failure::Usage(message) | Failure::Message(message)) = &result {
+        output::error(message);
+    }
+    ExitCode::from(match result {
+        Ok(()) | Err(Failure::ClosedPipe) => 0,
+        Err(Failure::Message(_) | Failure::Reported) => 1,
+        Err(Failure::Usage(_)) => 2,
+    })
+}

@@ -1,0 +1,95 @@
+//! From an entry point to machine code.
+
+use prismc_ir::{Shader, Stage};
+use prismc_machine::target::{Executable, TargetError};
+
+use crate::error::{Error, Result};
+use crate::{EntryPoint, Target};
+
+/// A shader's machine code for one target.
+pub struct Compiled {
+    target: Target,
+    stage: Stage,
+    pub(crate) executable: Box<dyn Executable>,
+}
+
+/// The IR that a target's instruction selection takes.
+pub(crate) struct Lowered {
+    pub shader: Shader,
+    pub target: Target,
+    pub subgroup_size: u32,
+}
+
+impl EntryPoint<'_> {
+    /// Compiles it to machine code.
+    pub fn compile(&self, target: Target) -> Result<Compiled> {
+        self.generate(&self.lower(target, self.read()?, false)?, false)
+    }
+
+    /// The text of the IR as a target's instruction selection gets it.
+    pub fn to_lowered_ir(&self, target: Target) -> Result<String> {
+        Ok(self.lower(target, self.read()?, false)?.shader.to_string())
+    }
+
+    /// Optimizes and lowers `shader`, which is this entry point's IR. `verify` checks the IR after each step.
+    pub(crate) fn lower(&self, target: Target, mut shader: Shader, verify: bool) -> Result<Lowered> {
+        let (options, backend) = (&self.source.options, target.backend());
+        let subgroup_size =
+            backend.subgroup_size(&shader, options.subgroup_size).map_err(|error| self.target_error(target, error))?;
+        options
+            .with_settings(verify, |settings| backend.lower(&mut shader, subgroup_size, settings))
+            .map_err(|error| self.target_error(target, error))?;
+        Ok(Lowered { shader, target, subgroup_size })
+    }
+
+    /// Makes the machine code. `verify` checks the machine IR and proves the register allocation.
+    pub(crate) fn generate(&self, lowered: &Lowered, verify: bool) -> Result<Compiled> {
+        let Lowered { ref shader, target, subgroup_size } = *lowered;
+        let backend = target.backend();
+        let executable = self
+            .source
+            .options
+            .with_code_settings(verify, |settings| backend.generate(shader, subgroup_size, settings));
+        Ok(Compiled {
+            target,
+            stage: shader.stage,
+            executable: executable.map_err(|error| self.target_error(target, error))?,
+        })
+    }
+
+    fn target_error(&self, target: Target, error: TargetError) -> Error {
+        match error {
+            TargetError::Unsupported { what, place } => {
+                self.source.error_at(place.as_deref(), format_args!("{what} is not supported on {target}"))
+            }
+            other => self.source.error(other),
+        }
+    }
+}
+
+impl Compiled {
+    /// The raw machine code, followed by any constant data that it reads.
+    pub fn code(&self) -> &[u8] {
+        self.executable.code()
+    }
+
+    /// The code as assembly, decoded from its bytes.
+    pub fn assembly(&self) -> Result<String> {
+        self.target.disassemble(self.code(), Some(self.subgroup_size()))
+    }
+
+    /// The pipeline stage: `vertex`, `fragment` or `compute`.
+    pub fn stage(&self) -> &'static str {
+        self.stage.name()
+    }
+
+    /// The lanes in a subgroup.
+    pub fn subgroup_size(&self) -> u32 {
+        self.executable.subgroup_size()
+    }
+
+    /// What the code costs, with the names and definitions that Mesa's driver for the target uses.
+    pub fn statistics(&self) -> Result<Vec<(&'static str, f64)>> {
+        self.executable.statistics().map_err(Error::new)
+    }
+}

@@ -1,0 +1,146 @@
+//! How to read and compile a shader.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use prismc_frontend as frontend;
+use prismc_ir::{Shader, Stage};
+use prismc_machine::target::CodeSettings;
+use prismc_opt::Settings;
+
+use crate::Pass;
+use crate::error::{Error, Result};
+
+type Watcher = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// How to read and compile a shader. The default optimizes fully.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) frontend: frontend::Options,
+    pub(crate) specialization: Vec<(u32, String)>,
+    pub(crate) subgroup_size: Option<u32>,
+    unoptimized: bool,
+    disabled: Vec<String>,
+    watchers: Vec<(Pass, Watcher)>,
+}
+
+impl Options {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Defines a GLSL macro: `NAME`, which is 1, or `NAME=VALUE`.
+    pub fn define(mut self, definition: impl Into<String>) -> Self {
+        self.frontend.defines.push(definition.into());
+        self
+    }
+
+    /// Adds a folder in which GLSL's `#include` looks, after the including file's own.
+    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.frontend.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Gives the stage of GLSL source, or selects the entry points of one stage in other languages. It takes names
+    /// such as `vert`, `frag` and `compute`.
+    pub fn stage(mut self, stage: &str) -> Result<Self> {
+        self.frontend.stage = Some(stage.parse().map_err(Error::new)?);
+        Ok(self)
+    }
+
+    /// Selects the entry point of this name.
+    pub fn entry(mut self, name: impl Into<String>) -> Self {
+        self.frontend.entry = Some(name.into());
+        self
+    }
+
+    /// Sets a specialization constant by its id, or a WGSL `override` by its id or name. The value is parsed by the
+    /// constant's type. A shader that lacks the constant is not affected, so one set of options can serve many.
+    pub fn specialize(mut self, id: impl Display, value: impl Display) -> Self {
+        let (id, value) = (id.to_string(), value.to_string());
+        if let Ok(id) = id.parse() {
+            self.specialization.retain(|given| given.0 != id);
+            self.specialization.push((id, value.clone()));
+        }
+        self.frontend.overrides.retain(|given| given.0 != id);
+        self.frontend.overrides.push((id, value));
+        self
+    }
+
+    /// Asks for this many lanes in a subgroup, in place of the target's choice.
+    pub fn subgroup_size(mut self, lanes: u32) -> Self {
+        self.subgroup_size = Some(lanes);
+        self
+    }
+
+    /// With `false`, turns off every optimization. What the output needs to be legal still happens.
+    pub fn optimize(mut self, optimize: bool) -> Self {
+        self.unoptimized = !optimize;
+        self
+    }
+
+    /// Turns off the [`Pass`] of this name.
+    pub fn disable(mut self, pass: &str) -> Result<Self> {
+        self.disabled.push(Pass::named(pass)?.name().to_owned());
+        Ok(self)
+    }
+
+    /// Calls `watcher` with the text of the IR each time the [`Pass`] of this name has run.
+    pub fn after_pass(mut self, pass: &str, watcher: impl Fn(&str) + Send + Sync + 'static) -> Result<Self> {
+        self.watchers.push((Pass::named(pass)?, Arc::new(watcher)));
+        Ok(self)
+    }
+
+    pub(crate) fn selects(&self, name: &str, stage: Option<Stage>) -> bool {
+        let is_stage = |wanted| {
+            stage
+                == match wanted {
+                    frontend::Stage::Vertex => Some(Stage::Vertex),
+                    frontend::Stage::Geometry => Some(Stage::Geometry),
+                    frontend::Stage::Fragment => Some(Stage::Fragment),
+                    frontend::Stage::Compute => Some(Stage::Compute),
+                    frontend::Stage::TessControl | frontend::Stage::TessEvaluation => None,
+                }
+        };
+        self.frontend.entry.as_ref().is_none_or(|wanted| wanted == name) && self.frontend.stage.is_none_or(is_stage)
+    }
+
+    fn show(&self, pass: &str, ir: &dyn Display) {
+        self.watchers
+            .iter()
+            .filter(|watched| watched.0.name() == pass)
+            .for_each(|(_, watcher)| watcher(&ir.to_string()));
+    }
+
+    /// Calls `work` with the optimizer's settings.
+    pub(crate) fn with_settings<T>(&self, verify: bool, work: impl FnOnce(&Settings) -> T) -> T {
+        let is_off = |pass: &prismc_opt::Pass| self.unoptimized || self.disabled.iter().any(|name| name == pass.name());
+        let show = |pass: prismc_opt::Pass, shader: &Shader| self.show(pass.name(), shader);
+        work(&Settings {
+            disabled: prismc_opt::Pass::ALL.iter().copied().filter(is_off).collect(),
+            after_pass: (!self.watchers.is_empty()).then_some(&show),
+            verify,
+        })
+    }
+
+    /// Calls `work` with a back end's settings.
+    pub(crate) fn with_code_settings<T>(&self, verify: bool, work: impl FnOnce(&CodeSettings) -> T) -> T {
+        let all = self.unoptimized.then(|| Vec::from_iter(Pass::all().map(|pass| pass.name().to_owned())));
+        let show = |pass: &str, code: &dyn Display| self.show(pass, code);
+        work(&CodeSettings {
+            disabled: all.as_ref().unwrap_or(&self.disabled),
+            after_pass: (!self.watchers.is_empty()).then_some(&show),
+            verify,
+        })
+    }
+
+    /// Optimizes a shader for SPIR-V output, unless optimization is off.
+    pub(crate) fn run_optimizer(&self, shader: &mut Shader) {
+        if !self.unoptimized {
+            self.with_settings(false, |settings| prismc_opt::optimize(shader, settings));
+        }
+    }
+}

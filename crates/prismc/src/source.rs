@@ -1,0 +1,235 @@
+//! Input files, and their entry points.
+
+use std::path::{Path, PathBuf};
+
+use prismc_frontend::Language;
+use prismc_ir::{Shader, Stage};
+use prismc_spirv::{Module, Program, ReadOptions};
+
+use crate::Options;
+use crate::error::{Error, Result};
+
+/// The first word of IR text.
+const IR_SIGNATURE: &[u8] = b"prismc-ir";
+
+/// A shader file in any of the input languages, with the options to compile it with.
+pub struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) options: Options,
+    /// SPIR-V is one module. WGSL gives one for each entry point.
+    modules: Vec<Vec<u32>>,
+    /// Whether the modules were made from GLSL or WGSL.
+    is_translated: bool,
+    /// The entry points that the options select. There is at least one.
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    name: String,
+    code: Result<Code>,
+}
+
+enum Code {
+    Spirv { module: usize, entry: usize },
+    Ir(Box<Shader>),
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+impl Source {
+    /// Whether a file's name is that of a shader: SPIR-V (`.spv`), WGSL (`.wgsl`), IR text (`.ir`), or GLSL (`.glsl`,
+    /// or a stage such as `.frag`).
+    pub fn is_shader_name(path: impl AsRef<Path>) -> bool {
+        let path = path.as_ref();
+        has_extension(path, "spv") || has_extension(path, "ir") || Language::from_path(path).is_some()
+    }
+
+    /// Reads a file. See [`Source::from_bytes`].
+    pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_bytes(path, &std::fs::read(path).map_err(|error| Error::in_file(path, error))?, options)
+    }
+
+    /// Takes a shader from memory. `path` names it in errors and is where `#include` starts to look.
+    ///
+    /// SPIR-V and IR text are known by their first bytes, and other languages by the extension of `path`. A file of
+    /// an unknown extension is GLSL if the options give its stage.
+    pub fn from_bytes(path: impl AsRef<Path>, bytes: &[u8], options: &Options) -> Result<Self> {
+        let path = path.as_ref();
+        let mut source = Self {
+            path: path.to_owned(),
+            options: options.clone(),
+            modules: Vec::new(),
+            is_translated: false,
+            entries: Vec::new(),
+        };
+        if prismc_spirv::is_spirv(bytes) || has_extension(path, "spv") {
+            source.add_spirv(bytes)?;
+        } else if bytes.starts_with(IR_SIGNATURE) || has_extension(path, "ir") {
+            source.add_ir(bytes)?;
+        } else if let Some(language) = Language::from_path(path).or(options.frontend.stage.map(|_| Language::Glsl)) {
+            source.add_translated(language, bytes)?;
+        } else {
+            return Err(source.error("not SPIR-V, and the name tells no language; for GLSL, give the stage"));
+        }
+        Ok(source)
+    }
+
+    pub(crate) fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::in_file(&self.path, message)
+    }
+
+    /// An error at `file:line` of the source text, which is this file or one that it was made from.
+    pub(crate) fn error_at(&self, place: Option<&str>, message: impl std::fmt::Display) -> Error {
+        match place {
+            Some(place) if place.rsplit_once(':').is_some_and(|(file, _)| Path::new(file) == self.path) => {
+                Error::new(format_args!("{place}: {message}"))
+            }
+            Some(place) => self.error(format_args!("{place}: {message}")),
+            None => self.error(message),
+        }
+    }
+
+    fn spirv_error(&self, error: prismc_spirv::Error) -> Error {
+        // The word offsets of a module that was made from source would mean nothing to the user.
+        if self.is_translated { self.error_at(error.source_line(), error.message()) } else { self.error(error) }
+    }
+
+    /// Keeps the entry points that the options select, out of all that the file has.
+    fn select(&mut self, all: Vec<(Option<Stage>, Entry)>) -> Result<()> {
+        let names: Vec<_> = all.iter().map(|(_, entry)| format!("`{}`", entry.name)).collect();
+        let selected = all.into_iter().filter(|(stage, entry)| self.options.selects(&entry.name, *stage));
+        self.entries = selected.map(|(_, entry)| entry).collect();
+        match (self.entries.len(), names.len()) {
+            (0, 0) => Err(self.error("the module has no entry point")),
+            (0, _) => {
+                Err(self.error(format!("no entry point has that name and stage; the file has {}", names.join(", "))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add_spirv(&mut self, bytes: &[u8]) -> Result<()> {
+        let words = prismc_spirv::words(bytes).map_err(|error| self.error(error))?;
+        let module = Module::parse(&words).map_err(|error| self.error(error))?;
+        let all = module.entry_points().iter().enumerate().map(|(entry, declared)| {
+            (declared.stage, Entry { name: declared.name.clone(), code: Ok(Code::Spirv { module: 0, entry }) })
+        });
+        self.select(all.collect())?;
+        self.modules.push(words);
+        Ok(())
+    }
+
+    fn add_ir(&mut self, bytes: &[u8]) -> Result<()> {
+        let shader = prismc_ir::parse(&String::from_utf8_lossy(bytes))
+            .map_err(|error| Error::new(format_args!("{}:{error}", self.path.display())))?;
+        prismc_ir::verify(&shader).map_err(|error| self.error(error))?;
+        self.select(vec![(
+            Some(shader.stage),
+            Entry { name: shader.entry.clone(), code: Ok(Code::Ir(Box::new(shader))) },
+        )])
+    }
+
+    fn add_translated(&mut self, language: Language, bytes: &[u8]) -> Result<()> {
+        self.is_translated = true;
+        for translated in
+            prismc_frontend::compile(language, &self.path, bytes, &self.options.frontend).map_err(Error::new)?
+        {
+            let code = translated.spirv.map_err(Error::new).map(|words| {
+                self.modules.push(words);
+                Code::Spirv { module: self.modules.len() - 1, entry: 0 }
+            });
+            self.entries.push(Entry { name: translated.name, code });
+        }
+        Ok(())
+    }
+
+    /// The entry points that the options select, in the file's order. There is at least one.
+    pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> {
+        self.entries.iter().map(|entry| EntryPoint { source: self, entry })
+    }
+
+    /// The entry point, if the options select just one.
+    pub fn only_entry_point(&self) -> Result<EntryPoint<'_>> {
+        match &self.entries[..] {
+            [entry] => Ok(EntryPoint { source: self, entry }),
+            entries => {
+                let names: Vec<_> = entries.iter().map(|entry| format!("`{}`", entry.name)).collect();
+                Err(self.error(format!("choose one of the entry points {}", names.join(", "))))
+            }
+        }
+    }
+
+    /// A SPIR-V module with the selected entry points, optimized unless [`Options::optimize`] says otherwise.
+    ///
+    /// Specialization constants that the options do not set stay overridable. WGSL gives one entry point at a time,
+    /// and IR text cannot be written as SPIR-V.
+    pub fn to_spirv(&self) -> Result<Vec<u32>> {
+        if self.modules.len() > 1 {
+            self.only_entry_point()?;
+        }
+        self.write_spirv(&Vec::from_iter(self.entry_points()), |shader| self.options.run_optimizer(shader))
+    }
+
+    /// Reads entry points of one module, lets `change` work on each, and writes them back.
+    pub(crate) fn write_spirv(&self, entries: &[EntryPoint], change: impl Fn(&mut Shader)) -> Result<Vec<u32>> {
+        let module = Module::parse(entries[0].spirv()?.0).map_err(|error| self.spirv_error(error))?;
+        let read = |entry: &EntryPoint| {
+            let mut program = self.read_program(&module, entry.spirv()?.1, true)?;
+            change(&mut program.shader);
+            Ok(program)
+        };
+        let programs = entries.iter().map(read).collect::<Result<Vec<_>>>()?;
+        module.write(&programs).map_err(|error| self.spirv_error(error))
+    }
+
+    fn read_program(&self, module: &Module, entry: usize, keep_specialization: bool) -> Result<Program> {
+        let options = ReadOptions { overrides: &self.options.specialization, keep_specialization };
+        module.read(entry, &options).map_err(|error| self.spirv_error(error))
+    }
+}
+
+/// One shader of a [`Source`].
+#[derive(Clone, Copy)]
+pub struct EntryPoint<'s> {
+    pub(crate) source: &'s Source,
+    entry: &'s Entry,
+}
+
+impl<'s> EntryPoint<'s> {
+    /// Its name in the file.
+    pub fn name(&self) -> &'s str {
+        &self.entry.name
+    }
+
+    /// The text of the IR that does not depend on a target, optimized unless [`Options::optimize`] says otherwise.
+    pub fn to_ir(&self) -> Result<String> {
+        let mut shader = self.read()?;
+        self.source.options.run_optimizer(&mut shader);
+        Ok(shader.to_string())
+    }
+
+    /// The module that holds it, and its index there.
+    pub(crate) fn spirv(&self) -> Result<(&'s [u32], usize)> {
+        match *self.entry.code.as_ref().map_err(Error::clone)? {
+            Code::Spirv { module, entry } => Ok((&self.source.modules[module], entry)),
+            Code::Ir(_) => Err(self.source.error("IR text has no SPIR-V form")),
+        }
+    }
+
+    /// The unoptimized IR, with every specialization constant at its value.
+    pub(crate) fn read(&self) -> Result<Shader> {
+        if let Ok(Code::Ir(shader)) = &self.entry.code {
+            return Ok(Shader::clone(shader));
+        }
+        let (words, entry) = self.spirv()?;
+        let module = Module::parse(words).map_err(|error| self.source.spirv_error(error))?;
+        let program = self.source.read_program(&module, entry, false)?;
+        match program.foreign_float_mode {
+            Some(mode) => Err(self.source.error(format!("the float mode {mode} is supported only in SPIR-V output"))),
+            None => Ok(program.shader),
+        }
+    }
+}

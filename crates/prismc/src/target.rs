@@ -1,0 +1,110 @@
+//! The registry of targets, and the passes of the whole compiler.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+
+/// A back end, and what the library adds to it.
+struct Registered {
+    backend: &'static dyn prismc_machine::target::Target,
+    key_statistics: &'static [&'static str],
+}
+
+const TARGETS: &[Registered] = &[];
+
+/// A GPU to compile for. It parses from its name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Target(usize);
+
+impl Target {
+    /// Every target.
+    pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
+        (0..TARGETS.len()).map(Self)
+    }
+
+    /// A short name, such as `rdna2`.
+    pub fn name(self) -> &'static str {
+        self.backend().name()
+    }
+
+    /// The hardware, in one line.
+    pub fn description(self) -> &'static str {
+        self.backend().description()
+    }
+
+    /// The names of the few [statistics](crate::Compiled::statistics) that say most about a shader's cost.
+    pub fn key_statistics(self) -> &'static [&'static str] {
+        TARGETS[self.0].key_statistics
+    }
+
+    /// Lists raw machine code, whoever made it. Without a subgroup size, the target's usual one is assumed.
+    pub fn disassemble(self, code: &[u8], subgroup_size: Option<u32>) -> Result<String> {
+        self.backend().disassemble(code, subgroup_size).map_err(Error::new)
+    }
+
+    pub(crate) fn backend(self) -> &'static dyn prismc_machine::target::Target {
+        TARGETS[self.0].backend
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::all().find(|target| target.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let names = Vec::from_iter(Self::all().map(Self::name)).join(", ");
+            Error::new(format_args!("unknown target `{name}`; the targets are: {names}"))
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Target").field(&self.name()).finish()
+    }
+}
+
+/// An optimization that [`Options`](crate::Options) can turn off or watch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pass {
+    name: &'static str,
+    description: &'static str,
+}
+
+impl Pass {
+    /// The passes on the IR, then those that targets run on machine code.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let shared = prismc_opt::Pass::ALL.iter().map(|pass| (pass.name(), pass.description()));
+        let mut all: Vec<Self> = Vec::new();
+        for (name, description) in shared.chain(Target::all().flat_map(|target| target.backend().passes()).copied()) {
+            if all.iter().all(|pass| pass.name != name) {
+                all.push(Self { name, description });
+            }
+        }
+        all.into_iter()
+    }
+
+    /// Its name, such as `fuse-fma`.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in one line.
+    pub fn description(self) -> &'static str {
+        self.description
+    }
+
+    pub(crate) fn named(name: &str) -> Result<Self> {
+        Self::all().find(|pass| pass.name == name).ok_or_else(|| {
+            let names = Vec::from_iter(Self::all().map(Self::name)).join(", ");
+            Error::new(format_args!("unknown pass `{name}`; the passes are: {names}"))
+        })
+    }
+}

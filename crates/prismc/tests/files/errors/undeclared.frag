@@ -1,0 +1,6 @@
+// RUN: opt -O %s -o -
+#version 450
+layout(location = 0) out vec4 color;
+void main() {
+    color = missing;
+}

@@ -1,0 +1,5 @@
+// RUN: opt -O %s -o -
+@fragment
+fn main() -> @location(0) vec4f {
+    return missing;
+}
