@@ -92,7 +92,9 @@ fn compare(workload: &Workload, simulated: &Outcome, expected: &Outcome) -> Resu
                 None if matches!(output, Output::ClipDistance(_)) && !got.contains_key(&Output::ClipDistance(0)) => {}
                 Some(&got) if agree(got, wanted) => {}
                 got => {
-                    return Err(format!("invocation {index}: {output} is {got:x?}, and {wanted:x} on the device").into());
+                    return Err(
+                        format!("invocation {index}: {output} is {got:x?}, and {wanted:x} on the device").into()
+                    );
                 }
             }
         }

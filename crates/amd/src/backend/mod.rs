@@ -18,9 +18,9 @@ pub use description::{EXEC, M0, NULL, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs
 
 use std::fmt::Display;
 
-use prismc_machine::Function;
+use prismc_machine::{self as machine, Function, assign_registers, remove_dead_code};
 
-use crate::abi::Metadata;
+use crate::abi::{Metadata, StageAbi};
 use crate::emit::{self, SourcePosition};
 use crate::isa::Illegal;
 use crate::stats::Counters;
@@ -59,24 +59,45 @@ pub struct Options<'a> {
 pub enum Error {
     #[error(transparent)]
     Illegal(#[from] Illegal),
+    #[error(transparent)]
+    Registers(#[from] machine::Error),
     #[error("malformed machine IR: {0}")]
     Malformed(String),
 }
 
-/// Schedules, allocates and emits `function`. The register counts of `metadata` are filled in, and spills are added to
+/// Removes dead code from, schedules, allocates and emits `function`. The register counts of `metadata` are filled in, and spills are added to
 /// its scratch bytes. `observe` sees the program after each pass, with the pass's name.
 pub fn compile(
-    function: Function<Op>,
+    mut function: Function<Op>,
     mut metadata: Metadata,
     constant_data: &[u8],
     options: &Options,
     observe: &mut dyn FnMut(&str, &dyn Display),
 ) -> Result<Binary, Error> {
+    let rdna2 = Rdna2::new(&metadata);
+    remove_dead_code(&mut function, &rdna2);
+    observe("remove-dead-code", &function.display(&rdna2));
+    let steps = machine::Options { schedule: (options.enabled)("schedule"), check: options.check };
+    let allocation = assign_registers(&mut function, &rdna2, &steps, &mut |pass, function| {
+        observe(pass, &function.display(&rdna2))
+    })?;
+    let (sgpr, vgpr) = (SGPR.index(), VGPR.index());
     let (mut program, copies) = emit::lower(&function, metadata.wave(), metadata.scratch_bytes)?;
+    // The hardware gives every wave all the SGPRs, so declaring the temporary pair at their end costs nothing.
+    metadata.sgprs = u32::from(emit::TEMPORARY.0) + 2;
+    let preloaded = if let StageAbi::Fragment(fragment) = &metadata.stage { fragment.inputs.vgpr_count() } else { 0 };
+    metadata.vgprs = allocation.used[vgpr].max(preloaded);
+    metadata.scratch_bytes += 4 * allocation.spill_memory[vgpr];
     if metadata.scratch_bytes > 0 {
         emit::set_up_scratch(&mut program, &mut metadata)?;
     }
-    let counters = Counters { copies, ..Counters::default() };
+    let counters = Counters {
+        copies,
+        spilled_sgprs: allocation.spilled[sgpr],
+        spilled_vgprs: allocation.spilled[vgpr],
+        sgprs_before_scheduling: allocation.demand_before_scheduling[sgpr],
+        vgprs_before_scheduling: allocation.demand_before_scheduling[vgpr],
+    };
     let emit::Assembled { bytes, code_size, positions } = emit::emit(program, constant_data, options.enabled, observe)?;
     Ok(Binary { bytes, code_size, metadata, counters, positions })
 }

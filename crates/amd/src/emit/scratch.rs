@@ -20,7 +20,6 @@ pub(crate) fn set_up_scratch(program: &mut Program, metadata: &mut Metadata) -> 
     if metadata.user_sgprs.len() > metadata.stage.max_user_sgprs() {
         return Err(Error::Malformed("no user SGPRs are left for the scratch base".into()));
     }
-    metadata.sgprs = u32::from(TEMPORARY.0) + 2;
     let input = |input| metadata.sgpr(input).map_or(Operand::Off, |number| Operand::sgpr(number as u16, 1));
     let halves = [0, 1].map(|half| Operand::Reg(TEMPORARY.offset(half), 1));
     let mut base = [0, 1].map(|half| input(InputSgpr::User(UserSgpr::Scratch(half))));

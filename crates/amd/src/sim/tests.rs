@@ -439,11 +439,28 @@ fn only_the_division_helpers_lack_a_meaning() {
 #[test]
 fn zz_speed() {
     let shader = Shader::compute(64);
-    for inst in [op(v_fma_f32, v(5), &[v(0), v(0), s(10)]), op(v_add_nc_u32, v(5), &[v(0), v(0)]), op(v_mov_b32, v(5), &[v(0)]),op(v_mov_b32, v(5), &[v(7)]), op(v_cmp_lt_u32, VCC, &[v(0), v(0)]), op(s_add_u32, s(30), &[s(10), k(1)]), load(v(5), ADDRESS), store(v(0))] {
+    for inst in [
+        op(v_fma_f32, v(5), &[v(0), v(0), s(10)]),
+        op(v_add_nc_u32, v(5), &[v(0), v(0)]),
+        op(v_mov_b32, v(5), &[v(0)]),
+        op(v_mov_b32, v(5), &[v(7)]),
+        op(v_cmp_lt_u32, VCC, &[v(0), v(0)]),
+        op(s_add_u32, s(30), &[s(10), k(1)]),
+        load(v(5), ADDRESS),
+        store(v(0)),
+    ] {
         let mut body = vec![inst; 20];
         body.push(bare(s_branch, -((shader.code(&[inst]).len() - shader.code(&[]).len()) as i32 * 5 + 1)));
         let code = shader.code(&body);
-        let cpu = || std::fs::read_to_string("/proc/thread-self/schedstat").unwrap().split(' ').next().unwrap().parse::<u64>().unwrap();
+        let cpu = || {
+            std::fs::read_to_string("/proc/thread-self/schedstat")
+                .unwrap()
+                .split(' ')
+                .next()
+                .unwrap()
+                .parse::<u64>()
+                .unwrap()
+        };
         let t = cpu();
         let r = simulate_with_limit(&code, &shader.metadata, &shader.workload, 100_000);
         println!("{inst}: {} ns {:?}", (cpu() - t) / 100_000, r.err());
