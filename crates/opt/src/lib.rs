@@ -16,6 +16,7 @@ mod rules;
 mod target;
 #[cfg(test)]
 mod testing;
+mod waterfall;
 
 pub use emitter::{Config, Emitter, Phase};
 pub use facts::IntFacts;
@@ -23,3 +24,4 @@ pub use pass::{Pass, PassSet, Settings};
 pub use pipeline::{Error, TargetLowering, lower, optimize};
 pub use rewriter::{Site, rewrite};
 pub use target::TargetOptions;
+pub use waterfall::make_descriptors_uniform;

@@ -11,7 +11,18 @@ struct Registered {
     key_statistics: &'static [&'static str],
 }
 
-const TARGETS: &[Registered] = &[];
+const TARGETS: &[Registered] = &[Registered {
+    backend: &prismc_amd::Gfx1030,
+    key_statistics: &[
+        "Instructions",
+        "Inverse Throughput",
+        "Latency",
+        "VGPRs",
+        "Subgroups per SIMD",
+        "Spilled VGPRs",
+        "Code size",
+    ],
+}];
 
 /// A GPU to compile for. It parses from its name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

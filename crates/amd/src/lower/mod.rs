@@ -1,0 +1,51 @@
+//! What the optimizer must know of RDNA2, and the rewrites of the IR that only RDNA2 needs.
+
+mod image;
+mod subgroup;
+
+use prismc_ir::{Alu, Op, Scalar, Shader};
+use prismc_opt::{Error, Settings, TargetOptions};
+
+use crate::isa::WaveSize;
+
+pub(crate) use subgroup::shuffles_across_halves;
+
+/// Optimizes a shader and lowers it to what [`crate::select`] takes.
+pub(crate) fn lower(shader: &mut Shader, wave: WaveSize, settings: &Settings) -> Result<(), Error> {
+    let target =
+        TargetOptions { packed_16: true, subgroup_size: Some(wave.lanes()), is_native, ..TargetOptions::SCALAR };
+    prismc_opt::lower(shader, &target, settings, &|shader, config| {
+        let needs_work = |op: Op| match op {
+            Op::Image(op) => image::needs_lowering(shader, op),
+            op => matches!(op, Op::Subgroup(_)),
+        };
+        if shader.func.insts.iter().any(|inst| needs_work(inst.op)) {
+            prismc_opt::rewrite(shader, config, |out, site| match site.inst.op {
+                Op::Image(op) => image::lower(out, site, op),
+                Op::Subgroup(op) => subgroup::lower(out, op, site.inst.ty, site.args, wave),
+                _ => None,
+            });
+        }
+        Ok(())
+    })?;
+    prismc_opt::make_descriptors_uniform(shader);
+    Ok(())
+}
+
+/// Whether selection takes this operation on this type of first operand.
+fn is_native(alu: Alu, scalar: Scalar) -> bool {
+    use Alu::*;
+    let bits = scalar.bits();
+    match alu {
+        FAdd | FMul | FFma | FNeg | FAbs | FSat | FMin | FMax | FFloor | FCeil | FTrunc | FRoundEven | FFract => true,
+        FLdexp | FMantissa | FExponent | FEq | FNe | FLt | FGe | PackHalf => true,
+        IAdd | ISub | And | Or | Xor | Not | Shl => true,
+        FRcp | FSqrt | FRsq | FExp2 | FLog2 | FSinTurns | FCosTurns | FClamp | IMul => bits <= 32,
+        INeg | IAbs | UMin | UMax | SMin | SMax | UAddSat | USubSat | SAddSat => bits == 16 || bits == 32,
+        UShr | SShr | IEq | INe | SLt | SGe | ULt | UGe => bits >= 16,
+        FMulZ | FFmaZ | CubeFace | CubeS | CubeT | CubeMajor | UMulHigh | SMulHigh | UMul24 | SMul24 => bits == 32,
+        UDot4 | SDot4 | UBitExtract | SBitExtract | BitReverse | BitCount => bits == 32,
+        FindLsb | UFindMsb | SFindMsb => bits == 32,
+        _ => false,
+    }
+}

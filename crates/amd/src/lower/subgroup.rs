@@ -1,0 +1,172 @@
+//! Reduces the subgroup operations to those that [`crate::select`] has: votes, ballots, the count of a ballot's lower
+//! bits, a few shuffles of numbers, and reductions and scans of whole registers.
+//!
+//! ```text
+//! subgroup shuffle_up x, n      =>    subgroup shuffle x, (isub lane, n)
+//! subgroup all_equal x          =>    subgroup all (ieq x, (subgroup broadcast_first x))
+//! ```
+
+use prismc_ir::SubgroupOp::{self, *};
+use prismc_ir::{Alu, Builtin, Flags, Interpolation, Op, Sampling, Scalar, Shader, Slot, Type, Value};
+use prismc_opt::Emitter;
+
+use crate::isa::WaveSize;
+
+/// Whether a lane may read any other. In a wave of 64 that goes through LDS, which only compute shaders have.
+pub(crate) fn shuffles_across_halves(shader: &Shader) -> bool {
+    let func = &shader.func;
+    func.insts.pairs().any(|(value, inst)| match inst.op {
+        Op::Subgroup(ShuffleXor) => func.constant(func.args(value)[1]).is_none_or(|mask| mask >= 32),
+        Op::Subgroup(Shuffle) => func.constant(func.args(value)[1]).is_none(),
+        op => matches!(op, Op::Subgroup(ShuffleUp | ShuffleDown)),
+    })
+}
+
+/// `None` if selection takes the operation as it is.
+pub(super) fn lower(out: &mut Emitter, op: SubgroupOp, ty: Type, args: &[Value], wave: WaveSize) -> Option<Value> {
+    Lowering { out, wave }.replace(op, ty, args)
+}
+
+struct Lowering<'a, 'b> {
+    out: &'a mut Emitter<'b>,
+    wave: WaveSize,
+}
+
+impl Lowering<'_, '_> {
+    fn emit(&mut self, op: SubgroupOp, ty: Type, args: &[Value]) -> Value {
+        self.replace(op, ty, args).unwrap_or_else(|| self.out.emit(Op::Subgroup(op), ty, Flags::empty(), args))
+    }
+
+    fn with_int(&mut self, alu: Alu, value: Value, constant: u32) -> Value {
+        let constant = self.out.int(constant);
+        self.out.exact(alu, &[value, constant])
+    }
+
+    fn lane(&mut self) -> Value {
+        let input = Op::Input(Slot::Builtin(Builtin::SubgroupInvocationId, 0), Interpolation::Flat, Sampling::Center);
+        self.out.emit(input, Type::I32, Flags::empty(), &[])
+    }
+
+    fn replace(&mut self, op: SubgroupOp, ty: Type, args: &[Value]) -> Option<Value> {
+        match op {
+            Elect | All | Any | Ballot | InverseBallot | BallotCountExclusive => None,
+            AllEqual => Some(self.all_equal(args[0])),
+            BallotBit | BallotCount | BallotCountInclusive | BallotFindLsb | BallotFindMsb => {
+                Some(self.read_ballot(op, args))
+            }
+            _ if ty.is_vector() => {
+                let parts = self.out.components(args[0]);
+                let component = |part: Value| self.emit(op, ty.element(), &[&[part], &args[1..]].concat());
+                let parts: Vec<Value> = parts.into_iter().map(component).collect();
+                Some(self.out.vec(&parts))
+            }
+            Reduce(Alu::And, 0) if ty == Type::BOOL => Some(self.emit(All, ty, args)),
+            Reduce(Alu::Or, 0) if ty == Type::BOOL => Some(self.emit(Any, ty, args)),
+            _ if ty == Type::BOOL => {
+                let [one, zero] = [1, 0].map(|number| self.out.int(number));
+                let number = self.out.select(args[0], one, zero);
+                let result = self.emit(op, Type::I32, &[&[number], &args[1..]].concat());
+                Some(self.with_int(Alu::INe, result, 0))
+            }
+            Reduce(alu, _) | InclusiveScan(alu) | ExclusiveScan(alu) => {
+                matches!(ty.scalar, Scalar::I8 | Scalar::I16).then(|| self.narrow_reduction(op, alu, ty, args[0]))
+            }
+            _ => self.shuffle(op, ty, args),
+        }
+    }
+
+    fn all_equal(&mut self, value: Value) -> Value {
+        let mut result = self.out.bool(true);
+        for part in self.out.components(value) {
+            let ty = self.out.ty(part);
+            let first = self.emit(BroadcastFirst, ty, &[part]);
+            let equal = if ty == Type::BOOL {
+                let differs = self.out.exact(Alu::Xor, &[part, first]);
+                self.out.exact(Alu::Not, &[differs])
+            } else {
+                self.out.exact(if ty.scalar.is_float() { Alu::FEq } else { Alu::IEq }, &[part, first])
+            };
+            result = self.out.exact(Alu::And, &[result, equal]);
+        }
+        self.emit(All, Type::BOOL, &[result])
+    }
+
+    fn read_ballot(&mut self, op: SubgroupOp, args: &[Value]) -> Value {
+        let low = self.out.extract(args[0], 0);
+        let high = if self.wave == WaveSize::Wave64 { self.out.extract(args[0], 1) } else { self.out.int(0) };
+        // A search gives -1 for an empty word, which stays -1 with bit 5 set.
+        let (each, both, high_bit) = match op {
+            BallotCount => (Alu::BitCount, Alu::IAdd, 0),
+            BallotFindLsb => (Alu::FindLsb, Alu::UMin, 32),
+            BallotFindMsb => (Alu::UFindMsb, Alu::SMax, 32),
+            BallotBit => {
+                let bit = self.ballot_bit([low, high], args[1]);
+                return self.with_int(Alu::INe, bit, 0);
+            }
+            _ => {
+                let (below, lane) = (self.emit(BallotCountExclusive, Type::I32, args), self.lane());
+                let own = self.ballot_bit([low, high], lane);
+                return self.out.exact(Alu::IAdd, &[below, own]);
+            }
+        };
+        let [low, high] = [low, high].map(|word| self.out.exact(each, &[word]));
+        let high = self.with_int(Alu::Or, high, high_bit);
+        self.out.exact(both, &[low, high])
+    }
+
+    fn ballot_bit(&mut self, [low, high]: [Value; 2], lane: Value) -> Value {
+        let word = match self.wave {
+            WaveSize::Wave32 => low,
+            WaveSize::Wave64 => {
+                let is_low = self.with_int(Alu::ULt, lane, 32);
+                self.out.select(is_low, low, high)
+            }
+        };
+        let position = self.with_int(Alu::And, lane, 31);
+        let shifted = self.out.exact(Alu::UShr, &[word, position]);
+        self.with_int(Alu::And, shifted, 1)
+    }
+
+    fn narrow_reduction(&mut self, op: SubgroupOp, alu: Alu, ty: Type, value: Value) -> Value {
+        let is_signed = matches!(alu, Alu::SMin | Alu::SMax);
+        let extend = if is_signed { Alu::SConvert } else { Alu::UConvert };
+        let wide = self.out.typed_alu(extend, Type::I32, Flags::empty(), &[value]);
+        let mut result = self.emit(op, Type::I32, &[wide]);
+        if let (ExclusiveScan(_), true, Some(identity)) = (op, is_signed, SubgroupOp::identity(alu, ty.scalar)) {
+            // The first lane has the 32-bit identity, whose low bits are not the narrow one.
+            result = self.with_int(alu, result, ty.scalar.signed(identity) as u32);
+        }
+        self.out.typed_alu(Alu::UConvert, ty, Flags::empty(), &[result])
+    }
+
+    fn shuffle(&mut self, op: SubgroupOp, ty: Type, args: &[Value]) -> Option<Value> {
+        if let Op::Alu(sign @ (Alu::FNeg | Alu::FAbs)) = self.out.func()[args[0]].op {
+            // Outside the shuffle, a change of sign is free in its users.
+            let plain = [&self.out.func().args(args[0])[..1], &args[1..]].concat();
+            let moved = self.emit(op, ty, &plain);
+            return Some(self.out.exact(sign, &[moved]));
+        }
+        let constant = self.out.func().constant(*args.get(1)?);
+        let toward = match (op, constant) {
+            (ShuffleXor, None | Some(32..)) => Alu::Xor,
+            (ShuffleUp, _) => Alu::ISub,
+            (ShuffleDown, _) => Alu::IAdd,
+            (QuadBroadcast, None) => return Some(self.pick_from_quad(ty, args[0], args[1])),
+            _ => return None,
+        };
+        let lane = self.lane();
+        let source = self.out.exact(toward, &[lane, args[1]]);
+        Some(self.emit(Shuffle, ty, &[args[0], source]))
+    }
+
+    fn pick_from_quad(&mut self, ty: Type, value: Value, index: Value) -> Value {
+        let mut picked = self.out.undef(ty);
+        for lane in 0..4 {
+            let constant = self.out.int(lane);
+            let (read, is_meant) =
+                (self.emit(QuadBroadcast, ty, &[value, constant]), self.with_int(Alu::IEq, index, lane));
+            picked = self.out.select(is_meant, read, picked);
+        }
+        picked
+    }
+}

@@ -1,0 +1,191 @@
+//! What selection must know ahead of its walk: how values are used, where jumps go, and what memory is touched.
+
+use prismc_ir::{
+    Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, Shader, Signature, Slot, Space, SubgroupOp, Value,
+    Var,
+};
+
+/// How one value is used.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Uses {
+    pub count: u32,
+    /// One bit for each component that is read.
+    pub components: u16,
+    /// The block that defines it.
+    pub block: Block,
+    /// Some user is uniform and runs on the scalar unit if this is in an SGPR.
+    pub wants_sgpr: bool,
+}
+
+/// The jumps in and out of one region.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Jumps {
+    /// The exits to it from each of its first two arms.
+    pub exits: [u32; 2],
+    /// Some lanes that enter it never get to its end.
+    pub loses_lanes: bool,
+    /// How many regions are around it.
+    depth: u32,
+    /// The arm being walked.
+    arm: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct VarUses {
+    pub used: bool,
+    pub written: bool,
+}
+
+pub(super) struct Usage {
+    pub values: IdVec<Value, Uses>,
+    pub regions: IdVec<RegionId, Jumps>,
+    pub vars: IdVec<Var, VarUses>,
+    /// Every input that is read, in program order.
+    pub inputs: Vec<Slot>,
+    /// Every load of push constants.
+    pub push_loads: Vec<Value>,
+    /// The first instruction of the body that is or holds a write to a buffer or image.
+    pub first_write: Option<Value>,
+    /// The last instruction of the body that is or holds something that needs helper lanes.
+    pub last_quad_use: Option<Value>,
+    /// A loop runs after a discard while helper lanes are on, so a discarded lane that ran on could hang.
+    pub loops_after_discard: bool,
+}
+
+impl Usage {
+    pub(super) fn new(shader: &Shader, divergence: &Divergence) -> Self {
+        let func = &shader.func;
+        let usage = Usage {
+            values: IdVec::filled(func.insts.len(), Uses::default()),
+            regions: IdVec::filled(func.regions.len(), Jumps::default()),
+            vars: IdVec::filled(shader.vars.len(), VarUses::default()),
+            inputs: Vec::new(),
+            push_loads: Vec::new(),
+            first_write: None,
+            last_quad_use: None,
+            loops_after_discard: false,
+        };
+        let mut scan = Scan { shader, divergence, usage, top: Value(0), depth: 0, discards: false, may_hang: false };
+        scan.block(Function::BODY);
+        scan.usage
+    }
+}
+
+struct Scan<'a> {
+    shader: &'a Shader,
+    divergence: &'a Divergence,
+    usage: Usage,
+    /// The instruction of the body that is being walked.
+    top: Value,
+    depth: u32,
+    discards: bool,
+    may_hang: bool,
+}
+
+impl Scan<'_> {
+    /// Returns the depth of the outermost region that a jump in the block goes to: 0 for leaving the shader.
+    fn block(&mut self, block: Block) -> u32 {
+        let func = &self.shader.func;
+        let mut outermost = u32::MAX;
+        for &value in &func.blocks[block] {
+            if block == Function::BODY {
+                self.top = value;
+            }
+            self.usage.values[value].block = block;
+            self.note_operands(value);
+            let reach = match func[value].op {
+                Op::Region(region) => self.region(region),
+                Op::Exit(region) => {
+                    let jumps = &mut self.usage.regions[region];
+                    jumps.exits[jumps.arm.min(1)] += 1;
+                    jumps.depth
+                }
+                Op::Continue(region) => self.usage.regions[region].depth,
+                Op::Discard | Op::Demote | Op::Unreachable => {
+                    self.discards |= func[value].op == Op::Discard;
+                    0
+                }
+                op => {
+                    self.note_resources(value, op);
+                    u32::MAX
+                }
+            };
+            outermost = outermost.min(reach);
+            if self.usage.last_quad_use == Some(value) {
+                self.usage.loops_after_discard = self.may_hang;
+            }
+        }
+        outermost
+    }
+
+    fn region(&mut self, id: RegionId) -> u32 {
+        let region = &self.shader.func.regions[id];
+        self.depth += 1;
+        self.usage.regions[id].depth = self.depth;
+        let mut outermost = u32::MAX;
+        for (index, &arm) in region.arms.iter().enumerate() {
+            self.usage.regions[id].arm = index;
+            outermost = outermost.min(self.block(arm));
+        }
+        self.usage.regions[id].loses_lanes = outermost < self.depth;
+        self.may_hang |= self.discards && region.kind == prismc_ir::RegionKind::Loop;
+        self.depth -= 1;
+        outermost
+    }
+
+    fn note_operands(&mut self, value: Value) {
+        let func = &self.shader.func;
+        let op = func[value].op;
+        let components = if let Op::Extract(index) = op { 1 << index } else { u16::MAX };
+        let scalar_operands = match op {
+            _ if self.divergence.is_divergent(value) => 0,
+            Op::Alu(Alu::Select) => 0,
+            Op::Alu(alu) => {
+                let integer = matches!(alu.signature(), Signature::Int | Signature::Bits | Signature::Counted(_));
+                if integer { alu.arity() } else { 0 }
+            }
+            Op::Load(Place::Bytes { var, .. }) if self.shader.vars[var].space != Space::Shared => 2,
+            _ => 0,
+        };
+        for (index, &arg) in func.args(value).iter().enumerate() {
+            let uses = &mut self.usage.values[arg];
+            uses.count += 1;
+            uses.components |= components;
+            uses.wants_sgpr |= index < scalar_operands;
+        }
+    }
+
+    fn note_resources(&mut self, value: Value, op: Op) {
+        let usage = &mut self.usage;
+        let (var, writes) = match op {
+            Op::Load(place) => (place.var(), false),
+            Op::Store(place) | Op::Atomic(place, ..) => (place.var(), true),
+            Op::ArrayLength(var) => (Some(var), false),
+            Op::Image(image) => {
+                usage.vars[image.sampler].used = true;
+                (Some(image.image), image.kind.writes())
+            }
+            Op::Input(slot, ..) => {
+                usage.inputs.push(slot);
+                (None, false)
+            }
+            _ => (None, false),
+        };
+        let space = var.map(|var| self.shader.vars[var].space);
+        if let Some(var) = var {
+            usage.vars[var].used = true;
+            usage.vars[var].written |= writes;
+        }
+        if space == Some(Space::Push) {
+            usage.push_loads.push(value);
+        }
+        if writes && space.is_none_or(Space::has_descriptors) {
+            usage.first_write.get_or_insert(self.top);
+        }
+        let reads_quad = matches!(op, Op::Subgroup(SubgroupOp::QuadBroadcast | SubgroupOp::QuadSwap(_)))
+            || matches!(op, Op::Input(_, _, prismc_ir::Sampling::AtOffset));
+        if reads_quad || op.takes_derivatives() {
+            usage.last_quad_use = Some(self.top);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! RDNA2 as the rest of prismc sees it.
+
+use std::fmt::Display;
+use std::sync::LazyLock;
+
+use prismc_ir::{Shader, Stage};
+use prismc_machine::remove_dead_code;
+use prismc_machine::target::{CodeSettings, Executable, Target, TargetError};
+use prismc_workload::{Outcome, RunError, Workload};
+
+use crate::backend::{self, Binary, Rdna2};
+use crate::combine_dpp::combine_dpp;
+use crate::isa::{self, DecodeError, WaveSize};
+use crate::select::{Selection, select};
+use crate::{emit, lower, sim, stats};
+
+/// The target `rdna2`.
+#[derive(Clone, Copy, Debug)]
+pub struct Gfx1030;
+
+fn wave_of(lanes: u32) -> Result<WaveSize, TargetError> {
+    WaveSize::from_lanes(lanes).ok_or_else(|| TargetError::unsupported(format!("a subgroup size of {lanes}")))
+}
+
+fn bad_code(error: DecodeError) -> TargetError {
+    TargetError::BadCode(error.to_string())
+}
+
+impl Target for Gfx1030 {
+    fn name(&self) -> &'static str {
+        "rdna2"
+    }
+
+    fn description(&self) -> &'static str {
+        "AMD RDNA2 (gfx1030: Radeon RX 6800 and 6900)"
+    }
+
+    fn passes(&self) -> &'static [(&'static str, &'static str)] {
+        static PASSES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+            [&[("schedule", "Reorders instructions for occupancy, and to hide latency")], emit::PASSES].concat()
+        });
+        &PASSES
+    }
+
+    /// 64 lanes share the scalar work best, unless half of them would idle or a shuffle could not reach them.
+    fn subgroup_size(&self, shader: &Shader, wanted: Option<u32>) -> Result<u32, TargetError> {
+        let prefers_32 = match shader.stage {
+            Stage::Compute => shader.workgroup_size.iter().fold(1u32, |size, &axis| size.saturating_mul(axis)) <= 32,
+            _ => lower::shuffles_across_halves(shader),
+        };
+        Ok(wave_of(wanted.unwrap_or(if prefers_32 { 32 } else { 64 }))?.lanes())
+    }
+
+    fn lower(
+        &self,
+        shader: &mut Shader,
+        subgroup_size: u32,
+        settings: &prismc_opt::Settings,
+    ) -> Result<(), TargetError> {
+        crate::select::check_stage(shader)?;
+        Ok(lower::lower(shader, wave_of(subgroup_size)?, settings)?)
+    }
+
+    fn generate(
+        &self,
+        shader: &Shader,
+        subgroup_size: u32,
+        settings: &CodeSettings,
+    ) -> Result<Box<dyn Executable>, TargetError> {
+        let mut observe =
+            |pass: &str, code: &dyn Display| settings.after_pass.inspect(|show| show(pass, code)).map_or((), drop);
+        let Selection { mut function, metadata, constant_data } = select(shader, wave_of(subgroup_size)?)?;
+        let machine = Rdna2::new(&metadata);
+        remove_dead_code(&mut function, &machine);
+        if settings.runs("combine-dpp") {
+            combine_dpp(&mut function);
+            observe("combine-dpp", &function.display(&machine));
+        }
+        let options = backend::Options { check: settings.verify, enabled: &|pass| settings.runs(pass) };
+        match backend::compile(function, metadata, &constant_data, &options, &mut observe) {
+            Ok(binary) => Ok(Box::new(binary)),
+            Err(error) => Err(TargetError::Internal(error.to_string())),
+        }
+    }
+
+    fn disassemble(&self, code: &[u8], subgroup_size: Option<u32>) -> Result<String, TargetError> {
+        isa::disassemble(code, wave_of(subgroup_size.unwrap_or(64))?).map_err(bad_code)
+    }
+}
+
+impl Executable for Binary {
+    fn code(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn code_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+
+    fn subgroup_size(&self) -> u32 {
+        self.metadata.wave_size
+    }
+
+    fn statistics(&self) -> Result<Vec<(&'static str, f64)>, TargetError> {
+        let measured = stats::measure(Binary::code(self), &self.metadata, Some(&self.counters)).map_err(bad_code)?;
+        Ok(measured.into_iter().map(|(name, value)| (name, value as f64)).collect())
+    }
+
+    fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError> {
+        sim::simulate(&self.bytes, &self.metadata, workload)
+    }
+}
