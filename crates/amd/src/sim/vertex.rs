@@ -98,7 +98,7 @@ impl Stage for VertexStage<'_> {
 
     fn export(&mut self, wave: &Wave, inst: &Inst, exec: u64) -> Result<()> {
         if exec == 0 {
-            return Ok(());
+            return Err(fault!("a vertex export without lanes can hang the chip"));
         }
         if self.allocation.is_some() {
             return Err(fault!("exports before GS_ALLOC_REQ"));

@@ -79,24 +79,33 @@ impl Selector<'_> {
 
     /// Passes the wave's primitives through, and switches its vertices on.
     fn export_primitives(&mut self) {
-        let wave = self.input_sgpr(InputSgpr::MergedWaveInfo);
-        // These take the number of lanes from bits 16 and up, and unlike `s_bfm` they can count the whole wave.
-        let first_lanes = if self.wave == WaveSize::Wave64 { s_bfe_u64 } else { s_bfe_u32 };
-        let primitives = self.salu(s_lshl_b32, &[wave, int(8)]);
-        let vertices = self.salu(s_lshl_b32, &[wave, int(16)]);
-        for count in [primitives, vertices] {
-            let next = self.out.new_block();
-            self.out.uniform_edge(self.out.block, next);
-            self.start_block(next);
-            self.out.part = Part::Head;
-            self.salu_into(&[self.exec()], first_lanes, &[self.mask_constant(true), count]);
-            self.out.part = Part::Body;
-            if count == primitives {
-                let primitive = self.input_vgpr(VertexAbi::PRIMITIVE_VGPR);
-                self.export(export::PRIM, [Some(primitive), None, None, None], Flags::DONE);
-            }
-        }
+        let (head, inside, end) = (self.out.block, self.out.new_block(), self.out.new_block());
+        self.out.part = Part::Tail;
+        self.switch_on_first_lanes(8);
+        // An export without lanes can hang the chip.
+        self.branch(s_cbranch_execz, Flags::empty());
+        self.out.edge(Graph::Wave, self.out.block, end);
+        self.out.uniform_edge(head, inside);
+        self.start_block(inside);
+        let [primitive, id] =
+            [VertexAbi::PRIMITIVE_VGPR, VertexAbi::PRIMITIVE_ID_VGPR].map(|vgpr| self.input_vgpr(vgpr));
+        self.export(export::PRIM, [Some(primitive), None, None, None], Flags::DONE);
+        // The fragment shader is not known, and may read the id. It is the first parameter.
+        self.export(export::PARAM0, [Some(id), None, None, None], Flags::empty());
+        self.out.uniform_edge(inside, end);
+        self.start_block(end);
+        self.out.part = Part::Head;
+        self.switch_on_first_lanes(0);
         self.skip_if_no_lanes();
+    }
+
+    /// Sets exec to as many lanes as the byte from bit `offset` of the wave's information says.
+    fn switch_on_first_lanes(&mut self, offset: u32) {
+        let wave = self.input_sgpr(InputSgpr::MergedWaveInfo);
+        let count = self.salu(s_lshl_b32, &[wave, int(16 - offset)]);
+        // These take the number of lanes from bits 16 and up, and unlike `s_bfm` they can count the whole wave.
+        let opcode = if self.wave == WaveSize::Wave64 { s_bfe_u64 } else { s_bfe_u32 };
+        self.salu_into(&[self.exec()], opcode, &[self.mask_constant(true), count]);
     }
 
     pub(super) fn epilogue(&mut self) -> Result<()> {

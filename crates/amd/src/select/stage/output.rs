@@ -48,8 +48,9 @@ impl Selector<'_> {
             self.outputs.iter().any(|(slot, _)| matches!(slot, Slot::Builtin(written, _) if *written == builtin))
         };
         let length = |builtin| if has(builtin) { count(builtin).map_or(0, |last| u32::from(last) + 1) } else { 0 };
+        let at_locations = locations.iter().map(|&location| Varying::Location(location.into()));
         let mut abi = VertexAbi {
-            parameters: locations.iter().map(|&location| Varying::Location(location.into())).collect(),
+            parameters: [Varying::PrimitiveId].into_iter().chain(at_locations).collect(),
             point_size: has(PointSize),
             layer: has(Layer),
             viewport_index: has(ViewportIndex),
@@ -72,7 +73,7 @@ impl Selector<'_> {
             let flags = if usize::from(index) + 1 == positions.len() { Flags::DONE } else { Flags::empty() };
             self.export(export::POS0 + index, channels, flags);
         }
-        for (index, &parameter) in (0..).zip(&abi.parameters) {
+        for (index, &parameter) in (0..).zip(&abi.parameters).skip(1) {
             let channels = match parameter {
                 Varying::Location(location) => {
                     [0, 1, 2, 3].map(|c| self.output_word(Slot::Location(location as u8, c)))
