@@ -2,7 +2,8 @@
 
 use prismc_ir::Shader;
 
-use crate::{Config, Phase, Settings, TargetOptions, rewrite};
+use crate::passes::{dead_code, promote};
+use crate::{Config, Pass, Phase, Settings, TargetOptions, rewrite};
 
 /// Why a shader cannot be lowered.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -16,10 +17,17 @@ pub enum Error {
 /// inputs and outputs, and what it emits is optimized further.
 pub type TargetLowering<'a> = &'a dyn Fn(&mut Shader, Config) -> Result<(), Error>;
 
+/// The passes that take part in every sweep.
+const SWEEP: &[Pass] =
+    &[Pass::Fold, Pass::Algebra, Pass::NumberValues, Pass::DeadCode, Pass::ShrinkPhis, Pass::SimplifyRegions];
+
 /// Optimizes a shader for SPIR-V output: vectors and paths stay.
 pub fn optimize(shader: &mut Shader, settings: &Settings) {
-    let config = Config { target: &TargetOptions::SPIRV, disabled: settings.disabled, phase: Phase::Main };
-    rewrite(shader, config, |_, _| None);
+    let mut pipeline = Pipeline::new(shader, &TargetOptions::SPIRV, settings, Phase::Main);
+    pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
+    pipeline.sweep();
+    pipeline.simplify();
+    pipeline.finish();
 }
 
 /// Optimizes a shader and lowers it to the form that instruction selection takes.
@@ -29,9 +37,65 @@ pub fn lower(
     settings: &Settings,
     target_lowering: TargetLowering,
 ) -> Result<(), Error> {
-    let config = Config { target, disabled: settings.disabled, phase: Phase::Main };
-    rewrite(shader, config, |_, _| None);
-    target_lowering(shader, config)?;
-    rewrite(shader, Config { phase: Phase::Late, ..config }, |_, _| None);
+    let mut pipeline = Pipeline::new(shader, target, settings, Phase::Early);
+    pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
+    pipeline.sweep();
+    pipeline.simplify();
+
+    pipeline.config.phase = Phase::Main;
+    pipeline.sweep();
+    pipeline.step("the target's lowering", &[], target_lowering)?;
+
+    pipeline.config.phase = Phase::Late;
+    pipeline.sweep();
+    pipeline.finish();
     Ok(())
+}
+
+struct Pipeline<'a> {
+    shader: &'a mut Shader,
+    config: Config<'a>,
+    settings: &'a Settings<'a>,
+    verifies: bool,
+}
+
+impl<'a> Pipeline<'a> {
+    fn new(shader: &'a mut Shader, target: &'a TargetOptions, settings: &'a Settings, phase: Phase) -> Self {
+        let verifies = settings.verify || (cfg!(debug_assertions) && std::env::var_os("PRISMC_VERIFY").is_some());
+        Self { shader, config: Config { target, disabled: settings.disabled, phase }, settings, verifies }
+    }
+
+    /// The passes that expose work for each other.
+    fn simplify(&mut self) {
+        if self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader)) {
+            self.sweep();
+        }
+    }
+
+    fn finish(&mut self) {
+        self.step("dead-code", &[Pass::DeadCode], dead_code::run);
+    }
+
+    fn sweep(&mut self) {
+        self.step("a sweep", SWEEP, |shader, config| rewrite(shader, config, |_, _| None));
+    }
+
+    /// Runs a pass unless it is turned off.
+    fn pass<T: Default>(&mut self, pass: Pass, run: impl FnOnce(&mut Shader, Config) -> T) -> T {
+        if self.config.runs(pass) { self.step(pass.name(), &[pass], run) } else { T::default() }
+    }
+
+    /// Runs a step in which `passes` take part, then verifies and shows the result as the settings ask.
+    fn step<T>(&mut self, name: &str, passes: &[Pass], run: impl FnOnce(&mut Shader, Config) -> T) -> T {
+        let result = run(self.shader, self.config);
+        if self.verifies
+            && let Err(error) = prismc_ir::verify(self.shader)
+        {
+            panic!("the IR is invalid after {name}: {error}");
+        }
+        if let Some(observe) = self.settings.after_pass {
+            passes.iter().filter(|&&pass| self.config.runs(pass)).for_each(|&pass| observe(pass, self.shader));
+        }
+        result
+    }
 }

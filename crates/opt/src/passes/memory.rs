@@ -1,6 +1,6 @@
 //! Which accesses can touch the same memory.
 
-use prismc_ir::{Dim, Flags, IdVec, ImageKind, Op, Place, Shader, Space, Var, VarFlags};
+use prismc_ir::{Dim, Flags, IdVec, ImageKind, Op, Place, Scalar, Shader, Space, Var, VarFlags};
 
 /// What the writes of a whole shader mean for each variable.
 pub(crate) struct Aliasing {
@@ -77,4 +77,11 @@ pub(crate) fn overlap_class(shader: &Shader, var: Var) -> Overlap {
         (_, Some(image)) if image.storage => Overlap::Images,
         _ => Overlap::Nothing,
     }
+}
+
+/// The bits of a scalar in an initializer, unless it lies past the end.
+pub(crate) fn read_scalar(bytes: &[u8], offset: u32, scalar: Scalar) -> Option<u64> {
+    let bytes = bytes.get(offset as usize..)?.get(..scalar.bytes() as usize)?;
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    Some(if scalar == Scalar::Bool { (bits != 0).into() } else { bits })
 }

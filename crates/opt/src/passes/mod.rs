@@ -1,3 +1,7 @@
 //! The passes, one a file.
 
+pub(crate) mod dead_code;
+pub(crate) mod edit;
 pub(crate) mod memory;
+pub(crate) mod promote;
+mod slots;

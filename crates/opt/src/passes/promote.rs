@@ -66,7 +66,8 @@ impl Renamer<'_> {
         let mut new = Vec::with_capacity(old.len());
         for value in old {
             self.loaded.apply(self.func, value);
-            match self.func[value].op {
+            let op = self.func[value].op;
+            match op {
                 Op::Load(_) | Op::Store(_) if self.access(value, &mut new) => continue,
                 Op::Region(region) => self.region(value, region),
                 Op::Exit(region) => self.pass(value, region, |carried| &carried.results),
