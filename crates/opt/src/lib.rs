@@ -7,6 +7,7 @@ mod emitter;
 mod expand;
 mod facts;
 mod liveness;
+mod lower;
 mod numbering;
 mod pass;
 mod passes;

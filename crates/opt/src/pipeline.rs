@@ -2,6 +2,7 @@
 
 use prismc_ir::Shader;
 
+use crate::lower::{self};
 use crate::passes::{dead_code, promote};
 use crate::{Config, Pass, Phase, Settings, TargetOptions, rewrite};
 
@@ -38,12 +39,14 @@ pub fn lower(
     target_lowering: TargetLowering,
 ) -> Result<(), Error> {
     let mut pipeline = Pipeline::new(shader, target, settings, Phase::Early);
+    pipeline.step("the lowering of switches and outputs", &[], |shader, _| lower::prepare(shader))?;
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
-    pipeline.sweep();
+    pipeline.step("the lowering of inputs", SWEEP, lower::inputs);
     pipeline.simplify();
 
     pipeline.config.phase = Phase::Main;
-    pipeline.sweep();
+    pipeline.step("the lowering of paths", SWEEP, lower::paths);
+    pipeline.step("the lowering of accesses", &[Pass::MergeAccesses], lower::accesses);
     pipeline.step("the target's lowering", &[], target_lowering)?;
 
     pipeline.config.phase = Phase::Late;
@@ -67,6 +70,9 @@ impl<'a> Pipeline<'a> {
 
     /// The passes that expose work for each other.
     fn simplify(&mut self) {
+        if self.config.target.scalar {
+            self.pass(Pass::SelectArrays, lower::select_arrays);
+        }
         if self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader)) {
             self.sweep();
         }

@@ -1,0 +1,34 @@
+//! The lowering that all machine targets share. `docs/optimizer.md` describes the form that it ends in.
+//!
+//! The steps are apart so that optimizations can run between them: [`prepare`] and [`inputs`] first, then
+//! [`select_arrays`] once loops are unrolled, then [`paths`], and [`accesses`] last.
+
+mod accesses;
+mod builtins;
+mod choice;
+mod editor;
+mod initializers;
+mod inputs;
+mod outputs;
+mod paths;
+mod select_arrays;
+mod switches;
+
+use prismc_ir::{Shader, Stage};
+
+use crate::Error;
+pub(crate) use accesses::accesses;
+pub(crate) use inputs::inputs;
+pub(crate) use paths::paths;
+pub(crate) use select_arrays::select_arrays;
+
+/// Turns switches into branches, and outputs into local variables that are handed over at the end.
+pub(crate) fn prepare(shader: &mut Shader) -> Result<(), Error> {
+    if shader.stage == Stage::Geometry {
+        return Err(Error::Unsupported("the geometry stage".into()));
+    }
+    inputs::check_placed(shader)?;
+    switches::lower(&mut shader.func);
+    outputs::lower(shader);
+    Ok(())
+}
