@@ -1,36 +1,64 @@
 //! Compares outcomes word by word.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use prismc_interp::{Mark, Marks, Resource, Run, output_of};
+use prismc_interp::{Deviant, Mark, Resource, Run, output_of};
 use prismc_ir::eval::{from_f64, to_f64};
 use prismc_ir::{Scalar, Shader, Space};
-use prismc_workload::{Buffer, Image, NumberKind, Outcome, Output, Outputs, Resources, export_color};
+use prismc_workload::{Buffer, NumberKind, Outcome, Output, Resources, RunError, Slot, export_color};
 
-/// The first word that has one answer in `expected`, a run of `shader`, and another in `found`.
-///
-/// Bits must be equal, except that NaN equals NaN and that colours are compared as their targets receive them.
-pub fn first_difference(shader: &Shader, expected: &Run, found: &Outcome) -> Option<String> {
-    let (before, after) = (&expected.outcome.resources, &found.resources);
-    let resource_difference = |resource: Resource| {
-        let marks = expected.marks.get(&resource);
-        match resource {
-            Resource::Image(slot) => match after.images.get(&slot) {
-                Some(image) => image_difference(&before.images[&slot], image, marks),
-                None => Some("is missing".into()),
-            },
-            _ => match buffer(after, resource) {
-                Some(found) => buffer_difference(buffer(before, resource)?, found, marks),
-                None => Some("is missing".into()),
-            },
-        }
-    };
-    let mut resources = (before.buffers.keys().map(|&slot| Resource::Buffer(slot)))
-        .chain(before.images.keys().map(|&slot| Resource::Image(slot)))
-        .chain(before.device_memory.keys().map(|&address| Resource::DeviceMemory(address)));
-    resources
-        .find_map(|resource| Some(format!("{resource} {}", resource_difference(resource)?)))
-        .or_else(|| invocation_difference(shader, expected, found))
+/// Where one word of an outcome is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// At a byte offset.
+    Memory(Resource, usize),
+    Texel { image: Slot, texel: usize, channel: usize },
+    /// Of the invocation with this index.
+    Output(usize, Output),
+    /// 1 if the invocation has outputs, and 0 if it is discarded.
+    Survival(usize),
+}
+
+/// A word that has one answer in the reference, and another in the candidate.
+#[derive(Clone, Copy, Debug)]
+pub struct Difference {
+    pub place: Place,
+    pub scalar: Scalar,
+    pub expected: u64,
+    /// `None` for an output that is unwritten or undefined.
+    pub found: Option<u64>,
+}
+
+pub fn describe(scalar: Scalar, bits: u64) -> String {
+    match scalar {
+        Scalar::F64 => format!("{bits:#x} ({:?})", to_f64(scalar, bits)),
+        Scalar::F16 | Scalar::F32 => format!("{bits:#x} ({:?})", to_f64(scalar, bits) as f32),
+        _ => format!("{bits:#x}"),
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            Place::Memory(resource, offset) => write!(f, "{resource} at byte {offset}"),
+            Place::Texel { image, texel, channel } => write!(f, "image {image} texel {texel} channel {channel}"),
+            Place::Output(index, output) => write!(f, "invocation {index} {output}"),
+            Place::Survival(index) if self.expected == 0 => return write!(f, "invocation {index} is not discarded"),
+            Place::Survival(index) => return write!(f, "invocation {index} is discarded or undefined"),
+        }?;
+        let found = self.found.map_or("unwritten or undefined".into(), |found| describe(self.scalar, found));
+        write!(f, " is {found}, not {}", describe(self.scalar, self.expected))
+    }
+}
+
+/// The first of some differences, and how many there are.
+pub fn summarize(differences: &[Difference]) -> Option<String> {
+    match differences {
+        [] => None,
+        [only] => Some(only.to_string()),
+        [first, ..] => Some(format!("{first} (the first of {} words)", differences.len())),
+    }
 }
 
 pub fn buffer(resources: &Resources, resource: Resource) -> Option<&Buffer> {
@@ -45,7 +73,7 @@ pub fn is_nan(scalar: Scalar, bits: u64) -> bool {
     scalar.is_float() && to_f64(scalar, bits).is_nan()
 }
 
-fn is_same(scalar: Scalar, expected: u64, found: u64) -> bool {
+pub fn is_same(scalar: Scalar, expected: u64, found: u64) -> bool {
     // A NaN has no one sign. One that arithmetic made is still recognized after a cast to an integer.
     let is_cast_nan = |float: Scalar, shift: u32| {
         [expected, found].iter().all(|bits| bits >> shift & float.mask() >> 1 == from_f64(float, f64::NAN))
@@ -61,60 +89,20 @@ fn is_same(scalar: Scalar, expected: u64, found: u64) -> bool {
             && (halves_agree() || Scalar::float(scalar.bits()).is_some_and(|float| is_cast_nan(float, 0)))
 }
 
-fn describe(scalar: Scalar, expected: u64, found: u64) -> String {
-    let [expected, found] = [expected, found].map(|bits| match scalar.is_float() {
-        true => format!("{bits:#x} ({:?})", to_f64(scalar, bits) as f32),
-        false => format!("{bits:#x}"),
-    });
-    format!("is {found}, not {expected}")
-}
-
-fn buffer_difference(expected: &Buffer, found: &Buffer, marks: Option<&Marks>) -> Option<String> {
-    if expected.bytes.len() != found.bytes.len() {
-        return Some("has another size".into());
-    }
-    if expected == found {
-        return None;
-    }
-    (0..expected.bytes.len()).filter(|&at| expected.bytes[at] != found.bytes[at]).find_map(|at| {
-        let scalar = match marks.map(|marks| marks.at(at)).unwrap_or_default() {
-            Mark::Undefined => return None,
-            Mark::Untouched => Scalar::I8,
-            Mark::Written(scalar) => scalar,
-        };
-        let size = scalar.bytes() as usize;
-        let start = at / size * size;
-        let [expected, found] = [expected, found].map(|buffer| buffer.read(start as u64, size));
-        (!is_same(scalar, expected, found)).then(|| format!("at byte {start} {}", describe(scalar, expected, found)))
-    })
-}
-
 pub fn scalar_of(kind: NumberKind) -> Scalar {
     if kind == NumberKind::Float { Scalar::F32 } else { Scalar::I32 }
 }
 
-fn image_difference(expected: &Image, found: &Image, marks: Option<&Marks>) -> Option<String> {
-    if expected.bytes.len() != found.bytes.len() {
-        return Some("has another size".into());
-    }
-    if expected.bytes == found.bytes {
-        return None;
-    }
-    let (format, scalar) = (expected.format, scalar_of(expected.format.kind()));
-    let is_defined = |texel: &usize| marks.is_none_or(|marks| marks.pieces[*texel] != Mark::Undefined);
-    (0..expected.bytes.len() / format.size()).filter(is_defined).find_map(|texel| {
-        let [expected, found] =
-            [expected, found].map(|image| format.decode(&image.bytes[texel * format.size()..]).map(u64::from));
-        let channel = (0..4).find(|&channel| !is_same(scalar, expected[channel], found[channel]))?;
-        Some(format!("texel {texel} channel {channel} {}", describe(scalar, expected[channel], found[channel])))
-    })
+/// Reads the words of a shader's outcomes.
+pub struct Words {
+    /// The type of each output word that the shader declares.
+    kinds: BTreeMap<Output, NumberKind>,
+    /// A device leaves colours in 32-bit targets. Compiled code exports them to RGBA8 ones.
+    exports_colors: bool,
 }
 
-/// The type of each output word that a shader declares.
-pub struct OutputKinds(BTreeMap<Output, NumberKind>);
-
-impl OutputKinds {
-    pub fn new(shader: &Shader) -> Self {
+impl Words {
+    pub fn new(shader: &Shader, candidate: Deviant) -> Self {
         let vars = shader.vars.pairs().filter(|(_, variable)| variable.space == Space::Output);
         let kinds = vars.filter_map(|(var, _)| shader.io_leaves(var)).flatten().filter_map(|leaf| {
             let kind = match leaf.scalar {
@@ -124,48 +112,112 @@ impl OutputKinds {
             };
             Some((output_of(shader, leaf.slot)?, kind))
         });
-        Self(kinds.collect())
+        Self { kinds: kinds.collect(), exports_colors: candidate == Deviant::Compiler }
     }
 
     /// The type of an output, and what leaves the shader when it is `word`.
     pub fn exported(&self, output: Output, word: u32) -> (Scalar, u64) {
-        let kind = self.0.get(&output).copied().unwrap_or(NumberKind::Uint);
-        let word = match output {
-            Output::Color { .. } if self.0.contains_key(&output) => export_color(kind, word),
+        let kind = self.kinds.get(&output).copied();
+        let word = match (output, kind) {
+            (Output::Color { .. }, Some(kind)) if self.exports_colors => export_color(kind, word),
             // The bits that a stencil buffer and the samples of a pixel can take.
-            Output::Stencil => word & 0xff,
-            Output::SampleMask => word & 0xffff,
+            (Output::Stencil, _) => word & 0xff,
+            (Output::SampleMask, _) => word & 0xffff,
             _ => word,
         };
-        (scalar_of(kind), word.into())
+        (scalar_of(kind.unwrap_or(NumberKind::Uint)), word.into())
     }
 
-    fn difference(&self, expected: &Outputs, found: &Outputs) -> Option<String> {
-        expected.iter().find_map(|(&output, &expected)| {
-            let Some(&found) = found.get(&output) else { return Some(format!("{output} is unwritten or undefined")) };
-            let [(scalar, expected), (_, found)] = [expected, found].map(|word| self.exported(output, word));
-            (!is_same(scalar, expected, found)).then(|| format!("{output} {}", describe(scalar, expected, found)))
+    /// The word at a place, if the outcome has it.
+    pub fn at(&self, outcome: &Outcome, place: Place, scalar: Scalar) -> Option<u64> {
+        Some(match place {
+            Place::Memory(resource, offset) => {
+                buffer(&outcome.resources, resource)?.read(offset as u64, scalar.bytes() as usize)
+            }
+            Place::Texel { image, texel, channel } => {
+                let image = outcome.resources.images.get(&image)?;
+                image.format.decode(&image.bytes[texel * image.format.size()..])[channel].into()
+            }
+            Place::Output(index, output) => self.exported(output, *outcome.invocations[index].as_ref()?.get(&output)?).1,
+            Place::Survival(index) => outcome.invocations[index].is_some().into(),
         })
+    }
+
+    /// Every word that has one answer in `expected` and another in `found`. Bits must be equal, except that NaN equals
+    /// NaN.
+    pub fn differences(&self, expected: &Run, found: &Outcome) -> Result<Vec<Difference>, RunError> {
+        let mut places = memory_places(expected, &found.resources)?;
+        if expected.outcome.invocations.len() != found.invocations.len() {
+            let (expected, found) = (expected.outcome.invocations.len(), found.invocations.len());
+            return Err(RunError::Fault(format!("there are {found} invocations, not {expected}")));
+        }
+        for (index, pair) in expected.outcome.invocations.iter().zip(&found.invocations).enumerate() {
+            match pair {
+                (Some(outputs), Some(_)) => places
+                    .extend(outputs.keys().map(|&output| (Place::Output(index, output), self.exported(output, 0).0))),
+                _ => places.push((Place::Survival(index), Scalar::Bool)),
+            }
+        }
+        let difference = |(place, scalar): (Place, Scalar)| {
+            let wanted = self.at(&expected.outcome, place, scalar).filter(|_| is_defined(expected, place))?;
+            let found = self.at(found, place, scalar);
+            let differs = found.is_none_or(|found| !is_same(scalar, wanted, found));
+            differs.then_some(Difference { place, scalar, expected: wanted, found })
+        };
+        Ok(places.into_iter().filter_map(difference).collect())
     }
 }
 
-fn invocation_difference(shader: &Shader, expected: &Run, found: &Outcome) -> Option<String> {
-    if expected.outcome.invocations.len() != found.invocations.len() {
-        return Some(format!(
-            "there are {} invocations, not {}",
-            found.invocations.len(),
-            expected.outcome.invocations.len()
-        ));
+/// False if the run says that the word at a place has no one answer.
+pub fn is_defined(run: &Run, place: Place) -> bool {
+    let marks = |resource| run.marks.get(&resource);
+    match place {
+        Place::Memory(resource, offset) => marks(resource).is_none_or(|marks| marks.at(offset) != Mark::Undefined),
+        Place::Texel { image, texel, .. } => {
+            marks(Resource::Image(image)).is_none_or(|marks| marks.pieces[texel] != Mark::Undefined)
+        }
+        Place::Output(index, _) | Place::Survival(index) => !run.lost_invocations.contains(&index),
     }
-    let kinds = OutputKinds::new(shader);
-    let pairs = expected.outcome.invocations.iter().zip(&found.invocations).enumerate();
-    pairs.filter(|(index, _)| !expected.lost_invocations.contains(index)).find_map(|(index, pair)| {
-        let difference = match pair {
-            (Some(expected), Some(found)) => kinds.difference(expected, found)?,
-            (Some(_), None) => "is discarded or undefined".into(),
-            (None, Some(_)) => "is not discarded".into(),
-            (None, None) => return None,
+}
+
+/// The words of buffers and images whose bytes differ, with the types that were stored there.
+fn memory_places(expected: &Run, found: &Resources) -> Result<Vec<(Place, Scalar)>, RunError> {
+    let wanted = &expected.outcome.resources;
+    let buffers = (wanted.buffers.iter().map(|(&slot, buffer)| (Resource::Buffer(slot), &buffer.bytes)))
+        .chain(wanted.device_memory.iter().map(|(&address, buffer)| (Resource::DeviceMemory(address), &buffer.bytes)));
+    let images = wanted.images.iter().map(|(&slot, image)| (Resource::Image(slot), &image.bytes));
+    let mut places = Vec::new();
+    for (resource, bytes) in buffers.chain(images) {
+        let other = match resource {
+            Resource::Image(slot) => found.images.get(&slot).map(|image| &image.bytes),
+            _ => buffer(found, resource).map(|buffer| &buffer.bytes),
         };
-        Some(format!("invocation {index} {difference}"))
-    })
+        let Some(other) = other.filter(|other| other.len() == bytes.len()) else {
+            return Err(RunError::Fault(format!("{resource} is missing or has another size")));
+        };
+        if bytes == other {
+            continue;
+        }
+        let differing = (0..bytes.len()).filter(|&at| bytes[at] != other[at]);
+        if let Resource::Image(image) = resource {
+            let format = wanted.images[&image].format;
+            let mut texels = Vec::from_iter(differing.map(|at| at / format.size()));
+            texels.dedup();
+            let channels = |texel| (0..format.channels()).map(move |channel| Place::Texel { image, texel, channel });
+            places.extend(texels.into_iter().flat_map(channels).map(|place| (place, scalar_of(format.kind()))));
+            continue;
+        }
+        for at in differing {
+            let scalar = match expected.marks.get(&resource).map(|marks| marks.at(at)).unwrap_or_default() {
+                Mark::Undefined => continue,
+                Mark::Untouched => Scalar::I8,
+                Mark::Written(scalar) => scalar,
+            };
+            let word = (Place::Memory(resource, at - at % scalar.bytes() as usize), scalar);
+            if places.last() != Some(&word) {
+                places.push(word);
+            }
+        }
+    }
+    Ok(places)
 }

@@ -1,10 +1,10 @@
 //! Judges whether agreeing with a run would show anything.
 
-use prismc_interp::{Mark, Resource, Run};
+use prismc_interp::{Deviant, Mark, Resource, Run};
 use prismc_ir::{Scalar, Shader};
 use prismc_workload::{Launch, Workload};
 
-use crate::compare::{OutputKinds, buffer, is_nan, scalar_of};
+use crate::compare::{Words, buffer, is_nan, scalar_of};
 
 /// The words that a run produced.
 #[derive(Default)]
@@ -47,14 +47,18 @@ impl Tally {
     }
 }
 
-/// How many different values with one answer a run of `shader` produced, or why it shows nothing.
-pub fn evidence(shader: &Shader, workload: &Workload, run: &Run) -> Result<usize, String> {
+/// How many numbers with one answer a run of `shader` produced.
+pub fn result_count(shader: &Shader, workload: &Workload, run: &Run) -> usize {
+    tally(shader, workload, run).values.len()
+}
+
+fn tally(shader: &Shader, workload: &Workload, run: &Run) -> Tally {
     let mut tally = Tally { undefined: run.lost_invocations.len(), ..Tally::default() };
     run.marks.keys().for_each(|&resource| tally.add_resource(workload, run, resource));
-    let kinds = OutputKinds::new(shader);
+    let words = Words::new(shader, Deviant::Compiler);
     let survivors = run.outcome.invocations.iter().flatten();
     for (&output, &word) in survivors.clone().flatten() {
-        let (scalar, bits) = kinds.exported(output, word);
+        let (scalar, bits) = words.exported(output, word);
         tally.add(scalar, bits);
     }
     if let Launch::Fragment(triangle) = &workload.launch {
@@ -64,6 +68,12 @@ pub fn evidence(shader: &Shader, workload: &Workload, run: &Run) -> Result<usize
             tally.values.push(0);
         }
     }
+    tally
+}
+
+/// How many different values with one answer a run of `shader` produced, or why it shows nothing.
+pub fn evidence(shader: &Shader, workload: &Workload, run: &Run) -> Result<usize, String> {
+    let mut tally = tally(shader, workload, run);
     if tally.nans > tally.values.len() {
         return Err("most results are NaN".into());
     }

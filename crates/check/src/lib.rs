@@ -2,7 +2,9 @@
 //!
 //! [`cases`] makes workloads from a shader's interface and keeps those on which it shows something. [`check`] then
 //! runs a candidate on them and compares it, bit for bit, with what the interpreter gives for a reference shader.
+//! Where the candidate may use the freedoms that Vulkan gives it, [`Bounds`] take the place of that one answer.
 
+mod bounds;
 mod compare;
 mod evidence;
 mod inputs;
@@ -10,11 +12,13 @@ mod numbers;
 
 use std::fmt;
 
-use prismc_interp::{Options, Run};
+use prismc_interp::{Deviant, Deviation, Options, Run};
 use prismc_ir::{Function, Op, Shader};
 use prismc_workload::{Outcome, RunError, Workload};
 
-pub use compare::first_difference;
+use compare::{Words, summarize};
+
+pub use bounds::Bounds;
 pub use evidence::evidence;
 pub use inputs::workload;
 
@@ -58,6 +62,16 @@ impl Verdict {
     }
 }
 
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Verdict::Pass => f.write_str("pass"),
+            Verdict::Inconclusive(reason) => write!(f, "inconclusive: {reason}"),
+            Verdict::Mismatch(difference) => write!(f, "MISMATCH: {difference}"),
+        }
+    }
+}
+
 /// A workload, and what the interpreter makes of it.
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -72,7 +86,23 @@ pub struct Case {
 ///
 /// If there is none, the error is the most frequent reason why.
 pub fn cases(shader: &Shader, subgroup_size: u32) -> Result<Vec<Case>, String> {
-    let options = Options { subgroup_size, step_limit: STEP_LIMIT, ..Options::default() };
+    search(shader, subgroup_size, |workload, options| prismc_interp::run(shader, workload, options))
+}
+
+/// Like [`cases`], but on these the shader also stays clear of what the IR defines and Vulkan does not.
+pub fn portable_cases(shader: &Shader, subgroup_size: u32) -> Result<Vec<Case>, String> {
+    let deviation = Deviation { of: Deviant::Device, seed: 0 };
+    let deviating = |workload: &_, options: &_| prismc_interp::run_deviating(shader, workload, options, deviation);
+    rerun(&search(shader, subgroup_size, deviating)?, shader, &options(subgroup_size))
+}
+
+fn search(
+    shader: &Shader,
+    subgroup_size: u32,
+    run: impl Fn(&Workload, &Options) -> Result<Run, RunError>,
+) -> Result<Vec<Case>, String> {
+    let step_limit = STEP_LIMIT * steps_factor(subgroup_size);
+    let options = Options { subgroup_size, step_limit };
     let mut unreached = Vec::new();
     shader.func.walk(Function::BODY, &mut |value| {
         if let Op::Region(region) = shader.func[value].op {
@@ -83,9 +113,9 @@ pub fn cases(shader: &Shader, subgroup_size: u32) -> Result<Vec<Case>, String> {
     let (mut steps, mut variety, mut fruitless) = (0, 0, 0);
     for seed in 0..MAX_SEEDS {
         let workload = workload(shader, seed).map_err(|error| error.to_string())?;
-        let run = prismc_interp::run(shader, &workload, &options);
+        let run = run(&workload, &options);
         steps += match &run {
-            Ok(run) => run.steps,
+            Ok(run) => run.steps / steps_factor(subgroup_size),
             Err(RunError::Timeout) => STEP_LIMIT,
             Err(RunError::Undefined(_)) => STEP_LIMIT / 16,
             Err(error) => return Err(error.to_string()),
@@ -118,9 +148,14 @@ pub fn cases(shader: &Shader, subgroup_size: u32) -> Result<Vec<Case>, String> {
     }
 }
 
+/// Narrower subgroups take more steps for the same work.
+fn steps_factor(subgroup_size: u32) -> u64 {
+    (32 / subgroup_size.clamp(1, 32)).into()
+}
+
 /// How to interpret a shader that stands for the one that [`cases`] were made for, and may take more steps.
 pub fn options(subgroup_size: u32) -> Options {
-    Options { subgroup_size, step_limit: 20 * STEP_LIMIT, ..Options::default() }
+    Options { subgroup_size, step_limit: 20 * STEP_LIMIT * steps_factor(subgroup_size) }
 }
 
 /// The same workloads with the runs of another form of the shader, less those that are not conclusive for it.
@@ -137,28 +172,32 @@ pub fn rerun(cases: &[Case], shader: &Shader, options: &Options) -> Result<Vec<C
     if cases.is_empty() { Err(reason) } else { Ok(cases) }
 }
 
-/// Compares a candidate with the runs of `shader` in `cases`.
+/// Compares a candidate, bit for bit, with the runs of `shader` in `cases`.
 pub fn check(shader: &Shader, cases: &[Case], candidate: impl Fn(&Workload) -> Result<Outcome, RunError>) -> Verdict {
+    let words = Words::new(shader, Deviant::Compiler);
+    over_cases(cases, |case| {
+        let outcome = candidate(&case.workload)?;
+        Ok(summarize(&words.differences(&case.run, &outcome)?).map_or(Verdict::Pass, Verdict::Mismatch))
+    })
+}
+
+/// One verdict from those that `compare` gives for each case. Its errors are the candidate's.
+pub fn over_cases(cases: &[Case], mut compare: impl FnMut(&Case) -> Result<Verdict, RunError>) -> Verdict {
     let mut verdict = Verdict::Inconclusive("there is no workload".into());
     let mut timed_out = false;
-    for Case { seed, workload, run } in cases {
-        let is_clean = !run.strayed && run.lost_invocations.is_empty();
-        let mismatch = match candidate(workload) {
-            Ok(outcome) => {
-                verdict = Verdict::Pass;
-                first_difference(shader, run, &outcome)
-            }
-            Err(error @ (RunError::Fault(_) | RunError::Undefined(_))) if is_clean => Some(error.to_string()),
-            Err(error) => {
+    for case in cases {
+        let is_clean = !case.run.strayed && case.run.lost_invocations.is_empty();
+        let found = compare(case).unwrap_or_else(|error| match error {
+            RunError::Fault(_) | RunError::Undefined(_) if is_clean => Verdict::Mismatch(error.to_string()),
+            _ => {
                 timed_out |= is_clean && error == RunError::Timeout;
-                if verdict != Verdict::Pass {
-                    verdict = Verdict::Inconclusive(error.to_string());
-                }
-                None
+                Verdict::Inconclusive(error.to_string())
             }
-        };
-        if let Some(mismatch) = mismatch {
-            return Verdict::Mismatch(format!("seed {seed}: {mismatch}"));
+        });
+        match found {
+            Verdict::Mismatch(_) => return found.within(format_args!("seed {}", case.seed)),
+            _ if verdict != Verdict::Pass => verdict = found,
+            _ => {}
         }
     }
     // A candidate that never ends where the reference does must not pass on the strength of other workloads.

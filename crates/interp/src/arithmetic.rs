@@ -14,9 +14,6 @@ impl Executor<'_> {
         } else {
             self.across_components(value, alu);
         }
-        if self.program.poison_approximations && alu.is_approximate() {
-            self.spoil(value);
-        }
     }
 
     fn column(&mut self, value: Value, alu: Alu, component: usize) {

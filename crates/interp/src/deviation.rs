@@ -1,7 +1,7 @@
-//! Makes a run stray from the reference as far as a Vulkan device may.
+//! Makes a run stray from the reference as far as a compiler or a Vulkan device may.
 //!
-//! Each result that Vulkan does not fix is moved to one end of its allowed range. Which end is a hash of the seed, the
-//! instruction and the result, so that lanes with equal operands still agree.
+//! Each result that Vulkan does not fix is moved within its allowed range, most often to an end. Where to is a hash of
+//! the seed, the instruction and the result, so that lanes with equal operands still agree.
 
 use prismc_ir::{Alu, Derivative, Flags, ImageKind, Op, Scalar, Signature, Slot, SubgroupOp, Value, eval};
 use prismc_workload::{Filter, Format, Gradients, Image, Lod, Lookup, NumberKind, Sampler, Texel};
@@ -20,31 +20,49 @@ const LOD_ERROR: f32 = 0.9;
 /// `mipmapPrecisionBits` is at least 4.
 const LOD_FRACTION_ERROR: f32 = 1.0 / 16.0;
 
-/// Picks one of the many ways in which a device could run a shader.
+/// Whose freedoms a run takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Deviation(pub u64);
+pub enum Deviant {
+    /// prismc's own: approximate operations, and arithmetic with float freedoms.
+    Compiler,
+    /// Also rounding modes, denormals, the order of reductions, derivatives, interpolation and filtering.
+    Device,
+}
+
+/// Picks one of the many ways in which a shader could run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Deviation {
+    pub of: Deviant,
+    pub seed: u64,
+}
 
 impl Deviation {
     /// A pseudo-random choice for one use of one instruction. Errors that are independent average out in a long sum,
     /// and a device's need not, so under every second seed an instruction always chooses alike.
-    fn chooses(self, site: u64, data: u64) -> bool {
+    fn hash(self, site: u64, data: u64) -> u64 {
         let mix = |state: u64, word: u64| {
             let state = (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             (state ^ state >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
         };
-        // Seeds come in pairs that choose opposites.
-        let data = if self.0 & 2 == 0 { data } else { 0 };
-        (mix(mix(mix(1, self.0 / 2), site), data) ^ self.0) & 1 == 1
+        mix(mix(mix(1, self.seed / 2), site), if self.seed & 2 == 0 { data } else { 0 })
     }
 
-    fn sign(self, site: u64, data: u64) -> f64 {
-        if self.chooses(site, data) { 1.0 } else { -1.0 }
+    /// Seeds come in pairs that choose opposites.
+    fn chooses(self, site: u64, data: u64) -> bool {
+        (self.hash(site, data) ^ self.seed) & 1 == 1
+    }
+
+    /// The part of the largest error to make, from -1 to 1. The ends alone would not show what a function that is far
+    /// from linear, such as a hash, makes of the range.
+    fn share(self, site: u64, data: u64) -> f64 {
+        let size = if self.seed & 4 == 0 { 1.0 } else { (self.hash(site, data) >> 48) as f64 / 65536.0 };
+        if self.chooses(site, data) { size } else { -size }
     }
 
     fn apply(self, site: u64, scalar: Scalar, word: Word, latitude: Latitude) -> Word {
         let value = match latitude {
             Latitude::Within(0.0) => return word,
-            Latitude::Within(error) => eval::to_f64(scalar, word.bits) + self.sign(site, word.bits) * error,
+            Latitude::Within(error) => eval::to_f64(scalar, word.bits) + self.share(site, word.bits) * error,
             Latitude::Or(other) if self.chooses(site, word.bits) => other,
             Latitude::Or(_) => return word,
             Latitude::Anything => return word.poisoned_if(true),
@@ -53,7 +71,7 @@ impl Deviation {
     }
 
     fn shift(self, site: u64, value: f32, error: f32) -> f32 {
-        value + self.sign(site, value.to_bits().into()) as f32 * error
+        value + self.share(site, value.to_bits().into()) as f32 * error
     }
 
     /// Moves a lookup by the precision of texel coordinates and of the level of detail. `None` if it is not finite.
@@ -127,9 +145,13 @@ impl Executor<'_> {
     /// Moves the results of an instruction that has just run.
     pub fn deviate(&mut self, deviation: Deviation, value: Value) {
         // A derivative that need not be fine may be so all the same.
-        let is_fine = deviation.0 & 1 == 1;
-        match self.program.func[value].op {
-            Op::Alu(alu) => self.deviate_arithmetic(deviation, value, alu),
+        let is_fine = deviation.seed & 1 == 1;
+        let (inst, on_device) = (&self.program.func[value], deviation.of == Deviant::Device);
+        match inst.op {
+            Op::Alu(alu) if on_device || alu.is_approximate() || inst.flags.intersects(Flags::FREEDOMS) => {
+                self.deviate_arithmetic(deviation, value, alu)
+            }
+            _ if !on_device => {}
             Op::Subgroup(op) => self.deviate_reduction(deviation, value, op),
             Op::Derivative(Derivative::X | Derivative::XCoarse) if is_fine => self.derivative(value, Derivative::XFine),
             Op::Derivative(Derivative::Y | Derivative::YCoarse) if is_fine => self.derivative(value, Derivative::YFine),
@@ -139,7 +161,7 @@ impl Executor<'_> {
 
     /// An input that the rasterizer has interpolated from these floats.
     pub fn rasterized(&self, slot: Slot, bits: u32, from: &[u32]) -> u32 {
-        let Some(deviation) = self.program.deviation else { return bits };
+        let Some(deviation) = self.program.device_deviation() else { return bits };
         let size = from.iter().fold(0f32, |size, &bits| size.max(f32::from_bits(bits).abs()));
         let site = match slot {
             Slot::Location(location, component) => 4 * u64::from(location) + u64::from(component),

@@ -3,7 +3,7 @@
 use prismc_ir::{AtomicOp, Dim, ImageArg, ImageKind, ImageOp, Scalar, Value, eval};
 use prismc_workload::{Gradients, Image, ImageDim, Lod, Lookup, Point, RunError, Sampler, Slot, Texel, TexelAddress};
 
-use crate::Resource;
+use crate::{Deviation, Resource};
 use crate::access::atomic_result;
 use crate::shadow::Write;
 use crate::subgroup::{Executor, Mask, Word, has_lane, lanes};
@@ -96,12 +96,15 @@ impl Executor<'_> {
         [x, y, z].map(f32::from_bits)
     }
 
+    /// A compiler has a say in the result of a lookup only where it projects a direction onto a cube.
+    fn image_deviation(&self, request: Request) -> Option<Deviation> {
+        let projects = request.image.dim == ImageDim::Cube && request.op.kind.uses_sampler();
+        if projects { self.program.deviation } else { self.program.device_deviation() }
+    }
+
     /// `None` where the answer is undefined.
     fn read_image(&mut self, request: Request, sampler: &Sampler) -> Option<Texel> {
-        let (image, value, deviation) = (request.image, request.value, self.program.deviation);
-        if self.program.poison_approximations && image.dim == ImageDim::Cube && request.op.kind.uses_sampler() {
-            return None;
-        }
+        let (image, value, deviation) = (request.image, request.value, self.image_deviation(request));
         let texel = match request.op.kind {
             ImageKind::Sample => image.sample(sampler, &self.lookup(request)?),
             ImageKind::Gather(component) => image.gather(sampler, &self.lookup(request)?, component.into()),
@@ -163,7 +166,7 @@ impl Executor<'_> {
         let reference = op.args.has(ImageArg::Reference).then_some(reference);
         // Hardware takes six bits of each offset.
         let lookup = Lookup { point: self.point(request), lod, min_lod, offset: [x, y, z], reference };
-        let lookup = self.program.deviation.map_or(Some(lookup), |how| how.lookup(request.value, image, lookup))?;
+        let lookup = self.image_deviation(request).map_or(Some(lookup), |how| how.lookup(request.value, image, lookup))?;
         lookup.offset.iter().all(|offset| (-32..32).contains(offset)).then_some(lookup)
     }
 
@@ -215,7 +218,7 @@ impl Executor<'_> {
             poison |=
                 self.operand(value, op, ImageArg::Comparator).is_some_and(|operand| self.get(operand, 0, lane).poison);
         }
-        let texel = self.program.deviation.map_or(texel, |deviation| deviation.written(value, image.format, texel));
+        let texel = self.program.device_deviation().map_or(texel, |deviation| deviation.written(value, image.format, texel));
         let mut encoded = [0; 16];
         image.format.encode(texel, &mut encoded);
         let area = &mut self.memory.areas[area];

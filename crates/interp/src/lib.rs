@@ -26,7 +26,7 @@ use std::fmt;
 use prismc_ir::{Block, IdVec, Scalar, Shader};
 use prismc_workload::{Outcome, RunError, Slot, Workload};
 
-pub use deviation::Deviation;
+pub use deviation::{Deviant, Deviation};
 pub use io::output_of;
 
 /// How to run a shader.
@@ -36,14 +36,11 @@ pub struct Options {
     pub subgroup_size: u32,
     /// The run times out after this many instructions, counted once for each subgroup.
     pub step_limit: u64,
-    /// Takes the results of approximate operations and cube lookups as undefined, which leaves only the words that
-    /// every correct lowering must agree on.
-    pub poison_approximations: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { subgroup_size: 64, step_limit: 100_000_000, poison_approximations: false }
+        Self { subgroup_size: 64, step_limit: 100_000_000 }
     }
 }
 
@@ -115,7 +112,7 @@ pub fn run(shader: &Shader, workload: &Workload, options: &Options) -> Result<Ru
     execute(&program::Program::new(shader, workload, options)?)
 }
 
-/// Runs a shader as some Vulkan device might: each float result that Vulkan does not fix is off by as much as it may
+/// Runs a shader as some compiler or Vulkan device might: each float result that Vulkan does not fix is off by as much as it may
 /// be, and what Vulkan leaves undefined is poison even where the IR defines it.
 pub fn run_deviating(
     shader: &Shader,

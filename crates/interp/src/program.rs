@@ -6,7 +6,7 @@ use prismc_ir::{
 use prismc_workload::{Launch, Pixel, RunError, Slot, Workload};
 use smallvec::SmallVec;
 
-use crate::{Deviation, Options};
+use crate::{Deviant, Deviation, Options};
 
 /// The most bytes in an invocation's own variables, and in a workgroup's.
 const MAX_VARIABLE_BYTES: u64 = 1 << 18;
@@ -21,7 +21,6 @@ pub struct Program<'a> {
     pub subgroup_size: usize,
     pub step_limit: u64,
     pub deviation: Option<Deviation>,
-    pub poison_approximations: bool,
     /// The register column of each value's first component.
     pub columns: IdVec<Value, usize>,
     pub column_count: usize,
@@ -60,7 +59,6 @@ impl<'a> Program<'a> {
             subgroup_size: options.subgroup_size as usize,
             step_limit: options.step_limit,
             deviation: None,
-            poison_approximations: options.poison_approximations,
             columns: IdVec::filled(func.insts.len(), 0),
             column_count: 0,
             globals: Vec::new(),
@@ -159,6 +157,11 @@ impl<'a> Program<'a> {
             return Err(RunError::Unsupported(format!("{bytes} bytes of local and shared variables")));
         }
         Ok(())
+    }
+
+    /// The deviation, if it also reaches the fixed-function units.
+    pub fn device_deviation(&self) -> Option<Deviation> {
+        self.deviation.filter(|deviation| deviation.of == Deviant::Device)
     }
 
     /// The descriptor at `element` of a variable.

@@ -4,7 +4,7 @@ use prismc_ir::{Shader, Stage};
 use prismc_machine::target::{Executable, TargetError};
 
 use crate::error::{Error, Result};
-use crate::{EntryPoint, Target};
+use crate::{EntryPoint, Options, Target};
 
 /// A shader's machine code for one target.
 pub struct Compiled {
@@ -23,33 +23,36 @@ pub(crate) struct Lowered {
 impl EntryPoint<'_> {
     /// Compiles it to machine code.
     pub fn compile(&self, target: Target) -> Result<Compiled> {
-        self.generate(&self.lower(target, self.read()?, false)?, false)
+        let options = &self.source.options;
+        self.generate(&self.lower(target, self.read()?, options)?, options)
     }
 
     /// The text of the IR as a target's instruction selection gets it.
     pub fn to_lowered_ir(&self, target: Target) -> Result<String> {
-        Ok(self.lower(target, self.read()?, false)?.shader.to_string())
+        Ok(self.lower(target, self.read()?, &self.source.options)?.shader.to_string())
     }
 
-    /// Optimizes and lowers `shader`, which is this entry point's IR. `verify` checks the IR after each step.
-    pub(crate) fn lower(&self, target: Target, mut shader: Shader, verify: bool) -> Result<Lowered> {
-        let (options, backend) = (&self.source.options, target.backend());
-        let subgroup_size =
-            backend.subgroup_size(&shader, options.subgroup_size).map_err(|error| self.target_error(target, error))?;
+    /// The subgroup size that `shader`, which is this entry point's IR, is compiled for.
+    pub(crate) fn subgroup_size(&self, target: Target, shader: &Shader) -> Result<u32> {
+        let wanted = self.source.options.subgroup_size;
+        target.backend().subgroup_size(shader, wanted).map_err(|error| self.target_error(target, error))
+    }
+
+    /// Optimizes and lowers `shader`, which is this entry point's IR.
+    pub(crate) fn lower(&self, target: Target, mut shader: Shader, options: &Options) -> Result<Lowered> {
+        let (backend, subgroup_size) = (target.backend(), self.subgroup_size(target, &shader)?);
         options
-            .with_settings(verify, |settings| backend.lower(&mut shader, subgroup_size, settings))
+            .with_settings(|settings| backend.lower(&mut shader, subgroup_size, settings))
             .map_err(|error| self.target_error(target, error))?;
         Ok(Lowered { shader, target, subgroup_size })
     }
 
-    /// Makes the machine code. `verify` checks the machine IR and proves the register allocation.
-    pub(crate) fn generate(&self, lowered: &Lowered, verify: bool) -> Result<Compiled> {
+    /// Makes the machine code.
+    pub(crate) fn generate(&self, lowered: &Lowered, options: &Options) -> Result<Compiled> {
         let Lowered { ref shader, target, subgroup_size } = *lowered;
         let backend = target.backend();
-        let executable = self
-            .source
-            .options
-            .with_code_settings(verify, |settings| backend.generate(shader, subgroup_size, settings));
+        let executable = options
+            .with_code_settings(|settings| backend.generate(shader, subgroup_size, settings));
         Ok(Compiled {
             target,
             stage: shader.stage,

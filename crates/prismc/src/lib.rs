@@ -24,7 +24,8 @@
 //! # Ok::<(), prismc::Error>(())
 //! ```
 //!
-//! [`Source::to_spirv`] gives optimized SPIR-V, and [`EntryPoint::run`] executes a compute shader.
+//! [`Source::to_spirv`] gives optimized SPIR-V, [`EntryPoint::run`] executes a compute shader, and
+//! [`EntryPoint::check`] compares the compiler's output with its input on seeded workloads.
 //!
 //! # Features
 //!
@@ -44,18 +45,22 @@
 
 #![warn(missing_docs)]
 
+mod check;
 mod compile;
+#[cfg(feature = "vulkan")]
+mod device;
 mod error;
 mod options;
 mod run;
 mod source;
 mod target;
-mod verdict;
 
+pub use check::{Comparison, Verdict};
 pub use compile::Compiled;
+#[cfg(feature = "vulkan")]
+pub use device::Device;
 pub use error::Error;
 pub use options::Options;
 pub use run::Dispatch;
 pub use source::{EntryPoint, Source};
 pub use target::{Pass, Target};
-pub use verdict::Verdict;

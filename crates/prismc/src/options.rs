@@ -22,6 +22,7 @@ pub struct Options {
     pub(crate) specialization: Vec<(u32, String)>,
     pub(crate) subgroup_size: Option<u32>,
     unoptimized: bool,
+    verify: bool,
     disabled: Vec<String>,
     watchers: Vec<(Pass, Watcher)>,
 }
@@ -82,6 +83,13 @@ impl Options {
         self
     }
 
+    /// With `true`, verifies the IR after each pass and proves the register allocation. That is slow, and finds only
+    /// faults of prismc's own.
+    pub fn verify(mut self, verify: bool) -> Self {
+        self.verify = verify;
+        self
+    }
+
     /// Turns off the [`Pass`] of this name.
     pub fn disable(mut self, pass: &str) -> Result<Self> {
         self.disabled.push(Pass::named(pass)?.name().to_owned());
@@ -92,6 +100,10 @@ impl Options {
     pub fn after_pass(mut self, pass: &str, watcher: impl Fn(&str) + Send + Sync + 'static) -> Result<Self> {
         self.watchers.push((Pass::named(pass)?, Arc::new(watcher)));
         Ok(self)
+    }
+
+    pub(crate) fn unwatched(&self) -> Self {
+        Self { watchers: Vec::new(), ..self.clone() }
     }
 
     pub(crate) fn selects(&self, name: &str, stage: Option<Stage>) -> bool {
@@ -116,31 +128,31 @@ impl Options {
     }
 
     /// Calls `work` with the optimizer's settings.
-    pub(crate) fn with_settings<T>(&self, verify: bool, work: impl FnOnce(&Settings) -> T) -> T {
+    pub(crate) fn with_settings<T>(&self, work: impl FnOnce(&Settings) -> T) -> T {
         let is_off = |pass: &prismc_opt::Pass| self.unoptimized || self.disabled.iter().any(|name| name == pass.name());
         let show = |pass: prismc_opt::Pass, shader: &Shader| self.show(pass.name(), shader);
         work(&Settings {
             disabled: prismc_opt::Pass::ALL.iter().copied().filter(is_off).collect(),
             after_pass: (!self.watchers.is_empty()).then_some(&show),
-            verify,
+            verify: self.verify,
         })
     }
 
     /// Calls `work` with a back end's settings.
-    pub(crate) fn with_code_settings<T>(&self, verify: bool, work: impl FnOnce(&CodeSettings) -> T) -> T {
+    pub(crate) fn with_code_settings<T>(&self, work: impl FnOnce(&CodeSettings) -> T) -> T {
         let all = self.unoptimized.then(|| Vec::from_iter(Pass::all().map(|pass| pass.name().to_owned())));
         let show = |pass: &str, code: &dyn Display| self.show(pass, code);
         work(&CodeSettings {
             disabled: all.as_ref().unwrap_or(&self.disabled),
             after_pass: (!self.watchers.is_empty()).then_some(&show),
-            verify,
+            verify: self.verify,
         })
     }
 
     /// Optimizes a shader for SPIR-V output, unless optimization is off.
     pub(crate) fn run_optimizer(&self, shader: &mut Shader) {
         if !self.unoptimized {
-            self.with_settings(false, |settings| prismc_opt::optimize(shader, settings));
+            self.with_settings(|settings| prismc_opt::optimize(shader, settings));
         }
     }
 }

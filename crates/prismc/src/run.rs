@@ -47,11 +47,12 @@ impl EntryPoint<'_> {
                 .error(format_args!("only compute shaders can be run, and this is a {} shader", shader.stage)));
         }
         self.check_bindings(&shader, &dispatch.0)?;
+        let options = &self.source.options;
         let outcome = match target {
-            Some(target) => self.generate(&self.lower(target, shader, false)?, false)?.executable.simulate(&dispatch.0),
+            Some(target) => self.generate(&self.lower(target, shader, options)?, options)?.executable.simulate(&dispatch.0),
             None => {
                 let defaults = prismc_interp::Options::default();
-                let subgroup_size = self.source.options.subgroup_size.unwrap_or(defaults.subgroup_size);
+                let subgroup_size = options.subgroup_size.unwrap_or(defaults.subgroup_size);
                 let options = prismc_interp::Options { subgroup_size, ..defaults };
                 prismc_interp::run(&shader, &dispatch.0, &options).map(|run| run.outcome)
             }

@@ -224,12 +224,17 @@ impl<'s> EntryPoint<'s> {
         if let Ok(Code::Ir(shader)) = &self.entry.code {
             return Ok(Shader::clone(shader));
         }
+        Ok(self.read_spirv()?.1.shader)
+    }
+
+    /// Like [`EntryPoint::read`], with the module that it comes from.
+    pub(crate) fn read_spirv(&self) -> Result<(Module<'s>, Program)> {
         let (words, entry) = self.spirv()?;
         let module = Module::parse(words).map_err(|error| self.source.spirv_error(error))?;
         let program = self.source.read_program(&module, entry, false)?;
         match program.foreign_float_mode {
             Some(mode) => Err(self.source.error(format!("the float mode {mode} is supported only in SPIR-V output"))),
-            None => Ok(program.shader),
+            None => Ok((module, program)),
         }
     }
 }

@@ -117,6 +117,12 @@ impl<'a> Module<'a> {
         &self.entry_points
     }
 
+    /// The `SpecId` and the bits of each specialization constant that has a fixed value in `program`.
+    pub fn specialization(&self, program: &crate::Program) -> Vec<(u32, u64)> {
+        let by_spec_id = |(&id, &bits): (&u32, &u64)| Some((self.decoration(id, Decoration::SpecId)?, bits));
+        program.origin.frozen.iter().filter_map(by_spec_id).collect()
+    }
+
     /// The index of the entry point with this name, or of the only one.
     pub fn find_entry_point(&self, name: Option<&str>) -> Result<usize> {
         let fits = |&index: &usize| name.is_none_or(|name| name == self.entry_points[index].name);

@@ -30,6 +30,8 @@ pub enum Command {
     Opt(OptArgs),
     /// Run a compute shader in a target's simulator or in the interpreter
     Run(RunArgs),
+    /// Compare what the compiler makes of shaders with the shaders themselves, on seeded inputs
+    Check(CheckArgs),
     /// List the targets
     Targets,
     /// List the passes that --disable and --print-after take
@@ -145,6 +147,26 @@ pub struct RunArgs {
 }
 
 #[derive(Args)]
+pub struct CheckArgs {
+    /// A GPU whose code to simulate; may be repeated [default: all, or none with --device]
+    #[arg(short, long = "target", value_name = "TARGET")]
+    pub targets: Vec<Target>,
+    /// Run the original and the optimized SPIR-V on a Vulkan device
+    #[arg(long)]
+    pub device: bool,
+    /// Also list the comparisons that pass
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Be the process that runs this one file on the device for a batch
+    #[arg(long, hide = true, value_name = "FILE")]
+    pub device_worker: Option<PathBuf>,
+    #[command(flatten)]
+    pub batch: BatchArgs,
+    #[command(flatten)]
+    pub shader: ShaderArgs,
+}
+
+#[derive(Args)]
 pub struct BatchArgs {
     /// Shaders, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
@@ -186,7 +208,8 @@ pub struct ShaderArgs {
 impl ShaderArgs {
     pub fn options(&self) -> Result<Options, Failure> {
         let usage = |error: prismc::Error| Failure::Usage(error.to_string());
-        let mut options = self.defines.iter().fold(Options::new(), Options::define);
+        let mut options = Options::new().verify(std::env::var_os("PRISMC_VERIFY").is_some());
+        options = self.defines.iter().fold(options, Options::define);
         options = self.include_dirs.iter().fold(options, Options::include_dir);
         options = self.entry.iter().fold(options, Options::entry);
         options = self.subgroup_size.into_iter().fold(options, Options::subgroup_size);
@@ -205,6 +228,11 @@ impl ShaderArgs {
     pub fn prints(&self) -> bool {
         !self.print_after.is_empty()
     }
+}
+
+/// The targets that were named, each once and in the registry's order; all of them if none was.
+pub fn chosen(targets: &[Target]) -> Vec<Target> {
+    Target::all().filter(|target| targets.is_empty() || targets.contains(target)).collect()
 }
 
 fn parse_assignment(text: &str) -> Result<(String, String), String> {

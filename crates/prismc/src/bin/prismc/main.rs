@@ -2,10 +2,12 @@
 
 mod args;
 mod batch;
+mod check;
 mod output;
 mod single;
 mod stats;
 mod table;
+mod worker;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -28,6 +30,8 @@ pub enum Failure {
     Message(String),
     /// The reasons have been printed.
     Reported,
+    /// A check has shown nothing.
+    Inconclusive,
     /// Whoever reads the output has stopped.
     ClosedPipe,
 }
@@ -63,6 +67,7 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Disasm(args) => guarded(&args.file, || single::disassemble(&args)),
         Command::Opt(args) => guarded(&args.file, || single::optimize(&args)),
         Command::Run(args) => guarded(&args.file, || single::run(&args)),
+        Command::Check(args) => check::run(&args),
         Command::Targets => list(Target::all().map(|target| [target.name(), target.description()])),
         Command::Passes => list(Pass::all().map(|pass| [pass.name(), pass.description()])),
     }
@@ -85,5 +90,6 @@ fn main() -> ExitCode {
         Ok(()) | Err(Failure::ClosedPipe) => 0,
         Err(Failure::Message(_) | Failure::Reported) => 1,
         Err(Failure::Usage(_)) => 2,
+        Err(Failure::Inconclusive) => 3,
     })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use prismc::{Options, Source, Target};
 use serde_json::{Map, Value, json};
 
-use crate::args::{StatsArgs, StatsFormat};
+use crate::args::{StatsArgs, StatsFormat, chosen};
 use crate::batch::{Batch, guarded};
 use crate::table::Table;
 use crate::{Failure, output};
@@ -56,8 +56,7 @@ fn measure_file(path: &Path, options: &Options, targets: &[Target]) -> Result<Ve
 
 pub fn run(args: &StatsArgs) -> Result<(), Failure> {
     let options = args.shader.options()?;
-    let targets: Vec<_> =
-        Target::all().filter(|target| args.targets.is_empty() || args.targets.contains(target)).collect();
+    let targets = chosen(&args.targets);
     let (mut rows, mut failed) = (Vec::new(), false);
     let report = |path: &Path, measured: Result<Vec<Measured>, String>| {
         let measured = measured.unwrap_or_else(|error| targets.iter().map(|_| Err(error.clone())).collect());
