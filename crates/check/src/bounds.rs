@@ -56,7 +56,7 @@ impl<'a> Bounds<'a> {
     /// Makes deviating runs until there are this many.
     fn deviate(&mut self, count: u64) -> Result<(), RunError> {
         for seed in self.runs.len() as u64 - 1..count {
- let deviation = Deviation { of: self.candidate, seed };
+            let deviation = Deviation { of: self.candidate, seed };
             self.add(prismc_interp::run_deviating(self.shader, &self.case.workload, &self.options, deviation)?);
         }
         Ok(())
@@ -67,7 +67,9 @@ impl<'a> Bounds<'a> {
         let found = match found {
             // The candidate may stumble over what only Vulkan leaves undefined.
             Err(error @ RunError::Undefined(_)) => {
-                return self.deviate(ROUNDS[2]).map_or_else(|why| Ok(Verdict::Inconclusive(why.to_string())), |()| Err(error));
+                return self
+                    .deviate(ROUNDS[2])
+                    .map_or_else(|why| Ok(Verdict::Inconclusive(why.to_string())), |()| Err(error));
             }
             other => other?,
         };

@@ -13,7 +13,11 @@ use prismc_workload::{Buffer, NumberKind, Outcome, Output, Resources, RunError, 
 pub enum Place {
     /// At a byte offset.
     Memory(Resource, usize),
-    Texel { image: Slot, texel: usize, channel: usize },
+    Texel {
+        image: Slot,
+        texel: usize,
+        channel: usize,
+    },
     /// Of the invocation with this index.
     Output(usize, Output),
     /// 1 if the invocation has outputs, and 0 if it is discarded.
@@ -138,7 +142,9 @@ impl Words {
                 let image = outcome.resources.images.get(&image)?;
                 image.format.decode(&image.bytes[texel * image.format.size()..])[channel].into()
             }
-            Place::Output(index, output) => self.exported(output, *outcome.invocations[index].as_ref()?.get(&output)?).1,
+            Place::Output(index, output) => {
+                self.exported(output, *outcome.invocations[index].as_ref()?.get(&output)?).1
+            }
             Place::Survival(index) => outcome.invocations[index].is_some().into(),
         })
     }

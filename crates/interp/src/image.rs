@@ -3,10 +3,10 @@
 use prismc_ir::{AtomicOp, Dim, ImageArg, ImageKind, ImageOp, Scalar, Value, eval};
 use prismc_workload::{Gradients, Image, ImageDim, Lod, Lookup, Point, RunError, Sampler, Slot, Texel, TexelAddress};
 
-use crate::{Deviation, Resource};
 use crate::access::atomic_result;
 use crate::shadow::Write;
 use crate::subgroup::{Executor, Mask, Word, has_lane, lanes};
+use crate::{Deviation, Resource};
 
 /// Each sample in a fragment of its own.
 const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
@@ -166,7 +166,8 @@ impl Executor<'_> {
         let reference = op.args.has(ImageArg::Reference).then_some(reference);
         // Hardware takes six bits of each offset.
         let lookup = Lookup { point: self.point(request), lod, min_lod, offset: [x, y, z], reference };
-        let lookup = self.image_deviation(request).map_or(Some(lookup), |how| how.lookup(request.value, image, lookup))?;
+        let lookup =
+            self.image_deviation(request).map_or(Some(lookup), |how| how.lookup(request.value, image, lookup))?;
         lookup.offset.iter().all(|offset| (-32..32).contains(offset)).then_some(lookup)
     }
 
@@ -218,7 +219,8 @@ impl Executor<'_> {
             poison |=
                 self.operand(value, op, ImageArg::Comparator).is_some_and(|operand| self.get(operand, 0, lane).poison);
         }
-        let texel = self.program.device_deviation().map_or(texel, |deviation| deviation.written(value, image.format, texel));
+        let texel =
+            self.program.device_deviation().map_or(texel, |deviation| deviation.written(value, image.format, texel));
         let mut encoded = [0; 16];
         image.format.encode(texel, &mut encoded);
         let area = &mut self.memory.areas[area];

@@ -58,7 +58,8 @@ fn compare_ir(reference: &Shader, cases: &Cases, candidate: &Shader, subgroup_si
 fn step(name: String, options: &Options, compare: impl Fn(&Options) -> Result<Verdict>) -> Result<Comparison> {
     let mut verdict = compare(options)?;
     if let Verdict::Mismatch(message) = &mut verdict {
-        let cures = |pass: &&str| options.unwatched().disable(pass).and_then(|fewer| compare(&fewer)) == Ok(Verdict::Pass);
+        let cures =
+            |pass: &&str| options.unwatched().disable(pass).and_then(|fewer| compare(&fewer)) == Ok(Verdict::Pass);
         let involved = Vec::from_iter(Pass::all().map(Pass::name).filter(cures));
         if !involved.is_empty() {
             *message += &format!("; it passes with --disable {}", involved.join(" or "));

@@ -51,8 +51,7 @@ impl EntryPoint<'_> {
     pub(crate) fn generate(&self, lowered: &Lowered, options: &Options) -> Result<Compiled> {
         let Lowered { ref shader, target, subgroup_size } = *lowered;
         let backend = target.backend();
-        let executable = options
-            .with_code_settings(|settings| backend.generate(shader, subgroup_size, settings));
+        let executable = options.with_code_settings(|settings| backend.generate(shader, subgroup_size, settings));
         Ok(Compiled {
             target,
             stage: shader.stage,

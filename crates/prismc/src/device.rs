@@ -51,7 +51,9 @@ impl EntryPoint<'_> {
                 return Ok(());
             }
         };
-        known.extend(cases.iter().map(|case| (case.seed, (Bounds::new(shader, case, subgroup_size, Deviant::Device), None))));
+        known.extend(
+            cases.iter().map(|case| (case.seed, (Bounds::new(shader, case, subgroup_size, Deviant::Device), None))),
+        );
 
         let mut run = device.runner(self.spirv()?.0, &pipeline);
         let verdict = prismc_check::over_cases(cases, |case| {

@@ -49,7 +49,9 @@ impl EntryPoint<'_> {
         self.check_bindings(&shader, &dispatch.0)?;
         let options = &self.source.options;
         let outcome = match target {
-            Some(target) => self.generate(&self.lower(target, shader, options)?, options)?.executable.simulate(&dispatch.0),
+            Some(target) => {
+                self.generate(&self.lower(target, shader, options)?, options)?.executable.simulate(&dispatch.0)
+            }
             None => {
                 let defaults = prismc_interp::Options::default();
                 let subgroup_size = options.subgroup_size.unwrap_or(defaults.subgroup_size);

@@ -44,7 +44,9 @@ pub fn serve(path: &Path, options: &Options) -> Result<(), Failure> {
             let subject = subject(path, &source, entry.name());
             send(&Message::Begin(subject.clone()));
             attempt(&|| {
-                entry.check_on(&device, |done| send(&Message::Finding(Finding::new(&subject, &done.step, &done.verdict))))
+                entry.check_on(&device, |done| {
+                    send(&Message::Finding(Finding::new(&subject, &done.step, &done.verdict)))
+                })
             });
         }
         Ok(())
