@@ -8,6 +8,8 @@ use crate::error::{ensure, error};
 
 /// The words before the first instruction.
 pub(crate) const HEADER_WORDS: usize = 5;
+/// The most words that an instruction can have.
+pub(crate) const MAX_INSTRUCTION_WORDS: usize = 0xffff;
 
 /// Whether `bytes` start like a SPIR-V module of either byte order.
 pub fn is_spirv(bytes: &[u8]) -> bool {
@@ -95,6 +97,23 @@ pub(crate) fn instructions(
         at = decoded.as_ref().map_or(range.end, Instruction::end);
         Some(decoded)
     })
+}
+
+/// Appends an instruction whose operands come in two parts.
+#[inline]
+pub(crate) fn encode(words: &mut Vec<u32>, op: Op, first: &[u32], rest: &[u32]) {
+    let count = 1 + first.len() + rest.len();
+    words.reserve(count);
+    words.push((count as u32) << 16 | op as u32);
+    words.extend_from_slice(first);
+    words.extend_from_slice(rest);
+}
+
+/// A string as operands.
+pub(crate) fn string_words(text: &str) -> Vec<u32> {
+    let mut words = vec![0; text.len() / 4 + 1];
+    text.bytes().enumerate().for_each(|(index, byte)| words[index / 4] |= u32::from(byte) << (index % 4 * 8));
+    words
 }
 
 /// A table indexed by id. The header's bound may be a lie, so the dense part is never longer than the module, and ids

@@ -16,9 +16,9 @@
 mod binary;
 mod error;
 mod module;
-#[allow(dead_code)]
 mod opcodes;
 mod read;
+mod write;
 
 use prismc_ir::{Flags, MemType, Shader, Var};
 use rustc_hash::FxHashMap;
@@ -49,7 +49,6 @@ pub struct Program {
 
 /// What ties a shader to the module that it was read from.
 #[derive(Clone, Debug, Default)]
-#[allow(dead_code)]
 pub struct Origin {
     /// The index of the entry point.
     entry: usize,
@@ -63,11 +62,6 @@ pub struct Origin {
     type_operands: FxHashMap<MemType, u32>,
     /// The freedoms of undecorated arithmetic at 16, 32 and 64 bits.
     default_freedoms: [Flags; 3],
-}
-
-impl Module<'_> {
-    /// A module with these entry points, which were read from this one with the same options.
-    pub fn write(&self, _programs: &[Program]) -> Result<Vec<u32>> {
-        Err(Error::new("writing SPIR-V is not supported yet"))
-    }
+    /// Some conversion asks for rounding to nearest even, which a device need not do otherwise.
+    states_rounding: bool,
 }

@@ -13,6 +13,8 @@ pub struct EntryPoint {
     pub name: String,
     /// `None` for a stage that the IR does not have.
     pub stage: Option<Stage>,
+    /// The offset of its instruction.
+    pub(crate) at: u32,
     pub(crate) model: ExecutionModel,
     pub(crate) function: u32,
     pub(crate) interface: Vec<u32>,
@@ -69,8 +71,10 @@ pub struct Module<'a> {
     pub(crate) declarations_start: usize,
     /// The offset of the first function.
     pub(crate) functions_start: usize,
-    /// Execution modes, strings and imports of instruction sets.
+    /// Extensions, execution modes, strings and imports of instruction sets.
     pub(crate) preamble: Vec<Instruction<'a>>,
+    /// It discards with `OpTerminateInvocation`, which drivers may not treat as a demotion as they may `OpKill`.
+    pub(crate) has_terminate_invocation: bool,
     capabilities: Vec<u32>,
     entry_points: Vec<EntryPoint>,
     facts: IdMap<IdFacts>,
@@ -92,6 +96,7 @@ impl<'a> Module<'a> {
             declarations_start: words.len(),
             functions_start: words.len(),
             preamble: Vec::new(),
+            has_terminate_invocation: false,
             capabilities: Vec::new(),
             entry_points: Vec::new(),
             facts: IdMap::for_module(words),
@@ -143,7 +148,7 @@ impl<'a> Module<'a> {
     fn index_global(&mut self, inst: Instruction<'a>) -> Result<()> {
         match inst.op {
             Op::Capability => self.capabilities.push(inst.word(0)?),
-            Op::ExecutionMode | Op::ExecutionModeId | Op::String | Op::ExtInstImport => self.preamble.push(inst),
+            Op::Extension | Op::ExecutionMode | Op::ExecutionModeId | Op::String | Op::ExtInstImport => self.preamble.push(inst),
             Op::EntryPoint => self.entry_points.push(entry_point(inst)?),
             Op::Name => self.facts.entry(inst.word(0)?).name = inst.at as u32,
             Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate(inst, None, 1)?,
@@ -210,6 +215,7 @@ impl<'a> Module<'a> {
                 (Op::Phi, Some(block)) => block.phis_end = end,
                 (Op::LoopMerge | Op::SelectionMerge, Some(block)) => block.merge = at,
                 (op, Some(block)) if is_terminator(op) => {
+                    self.has_terminate_invocation |= op == Op::TerminateInvocation;
                     self.blocks.push(BlockSpan { terminator: at, ..*block });
                     open = None;
                 }
@@ -268,6 +274,10 @@ impl<'a> Module<'a> {
         self.capabilities.contains(&(capability as u32))
     }
 
+    pub(crate) fn has_extension(&self, name: &str) -> bool {
+        self.preamble.iter().any(|inst| inst.op == Op::Extension && inst.string(0).is_ok_and(|found| found.0 == name))
+    }
+
     /// The minor version of SPIR-V 1.
     pub(crate) fn minor_version(&self) -> u8 {
         self.words[1].to_be_bytes()[2]
@@ -287,7 +297,7 @@ fn entry_point(inst: Instruction) -> Result<EntryPoint> {
     let (name, interface) = inst.string(2)?;
     let mut interface = interface.to_vec();
     interface.sort_unstable();
-    Ok(EntryPoint { name, stage, model, function: inst.word(1)?, interface })
+    Ok(EntryPoint { name, stage, at: inst.at as u32, model, function: inst.word(1)?, interface })
 }
 
 fn is_terminator(op: Op) -> bool {

@@ -50,7 +50,7 @@ impl Reader<'_> {
             }
             Op::Bitcast => self.direct(Alu::Bitcast, inst, 2)?,
             Op::ConvertUToPtr | Op::ConvertPtrToU => self.direct(Alu::UConvert, inst, 2)?,
-            Op::FConvert => self.direct(self.float_conversion(inst)?, inst, 2)?,
+            Op::FConvert => self.float_conversion(inst).and_then(|alu| self.direct(alu, inst, 2))?,
             Op::FmaKHR => self.direct(Alu::FFma, inst, 2)?,
             op => match opcodes::read_core(op).or(opcodes::read_logical(op)) {
                 Some(alu) => self.direct(alu, inst, 2)?,
@@ -60,9 +60,13 @@ impl Reader<'_> {
         self.define_leaf(inst, value)
     }
 
-    fn float_conversion(&self, inst: Instruction) -> Result<Alu> {
+    fn float_conversion(&mut self, inst: Instruction) -> Result<Alu> {
         match self.module.decoration(inst.word(1)?, Decoration::FPRoundingMode).map(FPRoundingMode::from_u32) {
-            None | Some(Some(FPRoundingMode::RTE)) => Ok(Alu::FConvert),
+            None => Ok(Alu::FConvert),
+            Some(Some(FPRoundingMode::RTE)) => {
+                self.origin.states_rounding = true;
+                Ok(Alu::FConvert)
+            }
             Some(Some(FPRoundingMode::RTZ)) => Ok(Alu::FConvertRtz),
             _ => bail!("rounding toward an infinity is not supported"),
         }
