@@ -17,6 +17,11 @@ impl Demand {
         self.0.iter().zip(limit.0).fold(false, |any, (&units, limit)| any | (units > limit))
     }
 
+    /// The sum over the files, each times its weight.
+    pub fn weighted(self, weights: Demand) -> i32 {
+        self.0.iter().zip(weights.0).map(|(units, weight)| units * weight).sum()
+    }
+
     pub fn counts(self) -> [u32; File::MAX] {
         self.0.map(|units| units as u32)
     }
@@ -34,8 +39,6 @@ pub(crate) fn footprint(temp: Temp) -> i32 {
 pub(crate) struct Effect {
     /// Operands that die.
     pub freed: Demand,
-    /// Results that are read later.
-    pub born: Demand,
     /// What the instruction needs besides the temporaries that live through it.
     pub during: Demand,
 }
@@ -64,7 +67,7 @@ impl Effect {
         }
         // Copies to unused results are never made.
         let written = if is_copy(&func[inst].kind) { born } else { written };
-        Effect { freed, born, during: (freed + early).max(written) }
+        Effect { freed, during: (freed + early).max(written) }
     }
 }
 

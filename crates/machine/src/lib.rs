@@ -12,9 +12,12 @@ mod mir;
 mod occupancy;
 mod parallel_copy;
 mod pipeline;
+mod schedule;
 pub mod sim;
 mod spill;
 pub mod target;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 pub use dead_code::remove_dead_code;

@@ -21,6 +21,8 @@ pub(crate) struct Liveness {
     live_out: Vec<u64>,
     /// The highest demand in each block.
     pub block_demand: Vec<Demand>,
+    /// By block: the demand after its body, with the operands of lane phis.
+    pub at_end_of_body: Vec<Demand>,
     /// By temporary: equal to `walk` while it is live in the current backward walk.
     live_in_walk: Vec<u32>,
     walk: u32,
@@ -36,6 +38,7 @@ impl Liveness {
             live_in: Vec::new(),
             live_out: Vec::new(),
             block_demand: vec![Demand::default(); func.blocks.len()],
+            at_end_of_body: vec![Demand::default(); func.blocks.len()],
             live_in_walk: vec![0; func.temp_count()],
             walk: 0,
         };
@@ -54,10 +57,6 @@ impl Liveness {
 
     pub fn live_in(&self, block: BlockId) -> impl Iterator<Item = Temp> {
         self.members(&self.live_in[self.row(block)])
-    }
-
-    pub fn live_out(&self, block: BlockId) -> impl Iterator<Item = Temp> {
-        self.members(&self.live_out[self.row(block)])
     }
 
     pub fn is_live_in(&self, block: BlockId, temp: Temp) -> bool {
@@ -200,6 +199,9 @@ impl Liveness {
                     self.mark_read(&mut func.operands_mut(phi)[edge.operand], &mut live);
                 }
                 highest = highest.max(live);
+            }
+            if graph == Some(Graph::Lane) {
+                self.at_end_of_body[block.index()] = live;
             }
             for place in run.rev() {
                 let inst = func[block].insts[place];

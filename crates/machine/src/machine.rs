@@ -48,6 +48,12 @@ impl Registers {
         self.file(temp.file()).graph
     }
 
+    /// Whether a physical operand names the execution mask, which has two units at most.
+    #[inline]
+    pub(crate) fn is_exec(&self, reg: Option<Reg>) -> bool {
+        reg.is_some() && (reg == self.exec || reg == self.exec.map(|exec| exec.offset(1)))
+    }
+
     /// All files, with their descriptions.
     pub fn each_file(&self) -> impl Iterator<Item = (File, &FileInfo)> {
         self.files.iter().enumerate().map(|(index, info)| (File(index as u8), info))
@@ -72,8 +78,7 @@ pub struct FileInfo {
     pub first: Reg,
     /// The width of a unit, for cutting constants up.
     pub unit_bits: u8,
-    /// The register counts beyond which fewer waves fit, rising. The last is the most that this shader may use. Leave
-    /// out steps that something else (shared memory, the workgroup size) puts out of reach.
+    /// The register counts that a wave can be given, rising. The last is the most that this shader may use.
     pub steps: Vec<OccupancyStep>,
     /// Units outside that range, such as `vcc` and `m0`, which temporaries get only through constraints.
     pub special: Vec<Reg>,
@@ -148,8 +153,8 @@ pub struct OpInfo {
     pub issue: u8,
     /// Cycles until its results can be read.
     pub latency: u16,
-    /// Nonzero for a memory access. Neighbours with the same number form a clause; they gain most if they also have
-    /// the same first wave-file operand (the descriptor or base address).
+    /// Nonzero for a load, or anything else whose result is worth asking for early. Those with the same number gain
+    /// from being neighbours.
     pub clause: u8,
 }
 

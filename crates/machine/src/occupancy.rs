@@ -1,30 +1,42 @@
 //! Converts between register demand and the number of waves that fit.
 
 use crate::demand::Demand;
-use crate::{File, Function, Registers};
+use crate::{Constraint, File, Function, InstId, Kind, Operand, Registers};
 
 pub(crate) struct Budget<'a> {
     registers: &'a Registers,
-    /// By file: the units that packing may lose to alignment, which must stay free for allocation not to fail.
+    /// By file: the units that packing may lose to alignment.
     slack: Demand,
+    /// By file: the size of the largest temporary.
+    largest: Demand,
 }
 
 impl<'a> Budget<'a> {
     pub fn new<Op: Copy>(func: &Function<Op>, registers: &'a Registers) -> Self {
-        let mut slack = Demand::default();
+        let (mut slack, mut largest) = <(Demand, Demand)>::default();
         for class in (0..func.temp_count()).map(|index| func.temp(index).class()) {
             slack[class.file] = slack[class.file].max(i32::from(class.align) - 1);
+            largest[class.file] = largest[class.file].max(class.size.into());
         }
-        Budget { registers, slack }
+        Budget { registers, slack, largest }
     }
 
-    fn reserved<Op>(func: &Function<Op>, file: File) -> i32 {
-        func.reserved.iter().filter(|&&other| other == file).count() as i32
+    /// The units of a file that packing may lose in and beside the fixed registers of an instruction.
+    pub fn lost_to_fixed<Op: Copy>(&self, func: &Function<Op>, inst: InstId, file: File) -> i32 {
+        let info = self.registers.file(file);
+        let lost = |operand: &Operand| match (operand.constraint(), operand.as_temp()) {
+            (Constraint::Fixed(reg), Some(temp)) if temp.file() == file && info.is_general(reg, temp.size()) => {
+                let gap_below = i32::from(reg.0 - info.first.0).min(self.largest[file] - 1);
+                gap_below + i32::from(temp.size()) + self.slack[file]
+            }
+            _ => 0,
+        };
+        if matches!(func[inst].kind, Kind::Entry) { 0 } else { func.results_and_operands(inst).iter().map(lost).sum() }
     }
 
     /// The units of a file that demand cannot have.
     fn overhead<Op>(&self, func: &Function<Op>, file: File) -> i32 {
-        self.slack[file] + Self::reserved(func, file)
+        self.slack[file] + func.reserved_units(file)
     }
 
     /// The highest demand that needs no spilling.
@@ -41,18 +53,19 @@ impl<'a> Budget<'a> {
         each.map(|step| step.waves).min().unwrap_or(0)
     }
 
-    /// The highest demand with which `waves` waves fit.
-    pub fn limit<Op>(&self, func: &Function<Op>, waves: u16) -> Demand {
+    /// The highest demand that takes no more registers than `demand` does, or else the most that there are.
+    pub fn round_up<Op>(&self, func: &Function<Op>, demand: Demand) -> Demand {
         let mut limit = Demand::default();
         for (file, info) in self.registers.each_file() {
-            let step = info.steps.iter().rfind(|step| step.waves >= waves).or(info.steps.first());
-            limit[file] = step.map_or(0, |step| i32::from(step.units)) - self.overhead(func, file);
+            let overhead = self.overhead(func, file);
+            let step = info.steps.iter().find(|step| i32::from(step.units) >= demand[file] + overhead);
+            limit[file] = i32::from(step.map_or(info.capacity(), |step| step.units)) - overhead;
         }
         limit
     }
 
-    /// The units that allocation may hand out without lowering the occupancy that `demand` allows.
+    /// The units that allocation should make do with.
     pub fn units_for<Op>(&self, func: &Function<Op>, demand: Demand) -> [u16; File::MAX] {
-        (self.limit(func, self.waves(func, demand)) + self.slack).0.map(|units| units.max(0) as u16)
+        (self.round_up(func, demand) + self.slack).0.map(|units| units.max(0) as u16)
     }
 }

@@ -4,6 +4,7 @@ use crate::allocate::allocate;
 use crate::check::check;
 use crate::liveness::Liveness;
 use crate::occupancy::Budget;
+use crate::schedule::schedule;
 use crate::spill::{Spills, move_to_lanes, spill};
 use crate::{Error, File, Function, Kind, Machine, Reg, Registers, SpillArea, verify};
 
@@ -52,9 +53,12 @@ pub fn assign_registers<M: Machine>(
     let mut liveness = Liveness::compute(func, registers);
     let demand_before_scheduling = liveness.demand().counts();
     let budget = Budget::new(func, registers);
+    if options.schedule {
+        schedule(func, machine, &mut liveness, &budget);
+    }
     observe("schedule", func);
 
-    let spills = spill(func, machine, &mut liveness, |func, file| budget.spill_limit(func, file))?;
+    let spills = spill(func, machine, &mut liveness, &budget)?;
     observe("spill", func);
 
     let used = allocate(func, registers, &liveness, budget.units_for(func, liveness.demand()))?;

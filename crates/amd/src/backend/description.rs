@@ -85,7 +85,7 @@ impl Rdna2 {
     }
 }
 
-/// The largest VGPR count for each number of waves, as far as a workgroup still fits.
+/// The VGPR counts that the hardware hands out, as far as a workgroup still fits.
 fn vgpr_steps(metadata: &Metadata) -> Vec<OccupancyStep> {
     let occupancy = Occupancy::new(metadata);
     let granule = occupancy.vgpr_granule();
@@ -94,9 +94,7 @@ fn vgpr_steps(metadata: &Metadata) -> Vec<OccupancyStep> {
         if !steps.is_empty() && occupancy.waves_in_registers(units) < occupancy.fewest_waves() {
             break;
         }
-        let waves = occupancy.waves(units) as u16;
-        steps.pop_if(|last| last.waves == waves);
-        steps.push(OccupancyStep { units: units as u16, waves });
+        steps.push(OccupancyStep { units: units as u16, waves: occupancy.running_waves(units).max(1) as u16 });
     }
     steps
 }
@@ -140,7 +138,7 @@ impl machine::Machine for Rdna2 {
             Cost::Vmem | Cost::Smem | Cost::Lds => cost.memory_latency(),
             _ => cost.latency() + u32::from(issue * (passes - 1)),
         };
-        let loads = opcode.has(Traits::LOAD) && format != Format::Ds;
+        let loads = matches!(cost, Cost::Vmem | Cost::Smem | Cost::Lds) && !opcode.info().defs.is_empty();
         let moves = matches!(opcode, Opcode::s_mov_b32 | Opcode::s_mov_b64 | Opcode::s_movk_i32 | Opcode::v_mov_b32);
         OpInfo {
             reads,
@@ -149,7 +147,7 @@ impl machine::Machine for Rdna2 {
             rematerializable: moves && !mods.has(Flags::WHOLE_WAVE),
             issue: issue * passes,
             latency: latency as u16,
-            clause: if loads { format as u8 } else { 0 },
+            clause: if loads { format as u8 + 1 } else { 0 },
         }
     }
 

@@ -57,6 +57,14 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// Raises the bound of a file by one.
+    pub fn add_register(&mut self, file: File) {
+        let reg = Reg(self.bounds[file.index()].end);
+        self.bounds[file.index()].end += 1;
+        self.allocatable.insert(reg, 1);
+        self.free.insert(reg, 1);
+    }
+
     pub fn release_all(&mut self) {
         self.free = self.allocatable;
     }

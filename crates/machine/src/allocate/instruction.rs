@@ -217,8 +217,16 @@ impl<Op: Copy> Allocator<'_, Op> {
 
     /// Places all items and takes the residents to their new registers, `with_moves` or without.
     pub(super) fn solve(&mut self, puzzle: &mut Puzzle, with_moves: bool) -> Result<(), Error> {
-        if !rearrange(&mut puzzle.items, self.state.bounds[puzzle.file.index()].clone()) {
-            return Err(Error::OutOfRegisters { file: self.registers.file(puzzle.file).name });
+        let info = self.registers.file(puzzle.file);
+        let end_of_file = info.first.0 + info.capacity() - self.func.reserved_units(puzzle.file) as u16;
+        let unsolved = puzzle.items.clone();
+        // Fixed registers can cut a file up so that it takes more than demand says.
+        while !rearrange(&mut puzzle.items, self.state.bounds[puzzle.file.index()].clone()) {
+            if self.state.bounds[puzzle.file.index()].end >= end_of_file {
+                return Err(Error::OutOfRegisters { file: info.name });
+            }
+            self.state.add_register(puzzle.file);
+            puzzle.items.copy_from_slice(&unsolved);
         }
         puzzle.residents.iter().for_each(|&temp| self.state.release(temp));
         for (item, &temp) in puzzle.residents.iter().enumerate() {

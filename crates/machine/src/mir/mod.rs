@@ -203,6 +203,13 @@ pub struct Function<Op> {
     pub(crate) reserved: Vec<File>,
 }
 
+impl<Op> Function<Op> {
+    /// The units that [`Function::reserve`] took from a file.
+    pub(crate) fn reserved_units(&self, file: File) -> i32 {
+        self.reserved.iter().filter(|&&other| other == file).count() as i32
+    }
+}
+
 impl<Op: Copy> Function<Op> {
     /// A new temporary.
     pub fn new_temp(&mut self, class: RegClass) -> Temp {
@@ -269,6 +276,11 @@ impl<Op: Copy> Function<Op> {
     /// What an instruction reads.
     pub fn operands(&self, inst: InstId) -> &[Operand] {
         &self.pool[self[inst].operand_range()]
+    }
+
+    /// The results, and after them the operands.
+    pub(crate) fn results_and_operands(&self, inst: InstId) -> &[Operand] {
+        &self.pool[self[inst].first as usize..self[inst].operand_range().end]
     }
 
     /// Results and operands, to change in place.

@@ -5,6 +5,7 @@ use super::next_use::NextUses;
 use crate::demand::{Effect, footprint};
 use crate::edges::{Edge, phis, runs};
 use crate::liveness::Liveness;
+use crate::occupancy::Budget;
 use crate::{BlockId, Error, File, Function, Graph, InstId, Kind, Machine, Operand, Part, Temp};
 use smallvec::SmallVec;
 
@@ -33,7 +34,7 @@ pub(super) fn spill_file<M: Machine>(
     machine: &M,
     liveness: &Liveness,
     file: File,
-    limit: i32,
+    budget: &Budget,
 ) -> Result<Vec<MemoryPhi>, Error> {
     let mut spiller = Spiller {
         uses: NextUses::new(func, machine.registers(), file),
@@ -47,11 +48,12 @@ pub(super) fn spill_file<M: Machine>(
         in_memory: vec![Vec::new(); func.blocks.len()],
         now: 0,
         out: Vec::new(),
+        limit: budget.spill_limit(func, file),
         func,
         machine,
         liveness,
+        budget,
         file,
-        limit,
     };
     spiller.find_repeatable();
     for block in spiller.func.block_ids() {
@@ -73,6 +75,7 @@ struct Spiller<'a, M: Machine> {
     func: &'a mut Function<M::Op>,
     machine: &'a M,
     liveness: &'a Liveness,
+    budget: &'a Budget<'a>,
     uses: NextUses,
     file: File,
     graph: Graph,
@@ -266,7 +269,11 @@ impl<M: Machine> Spiller<'_, M> {
         let reads = self.temps_of(self.func.operands(inst));
         self.reload(&reads, (self.func[inst].part.min(Part::Tail), self.func[inst].position))?;
         let effect = Effect::of(self.func, inst);
-        self.make_room(effect.during[self.file] - effect.freed[self.file], &reads)?;
+        let needed = effect.during[self.file] - effect.freed[self.file];
+        // The margin is for the worst case, so it is enough to evict all that can go.
+        if self.make_room(needed + self.budget.lost_to_fixed(self.func, inst, self.file), &reads).is_err() {
+            self.make_room(needed, &reads)?;
+        }
         for index in 0..self.func.operands(inst).len() {
             let operand = self.func.operands(inst)[index];
             let Some(temp) = operand.as_temp().filter(|temp| self.is_resident[temp.index()]) else { continue };

@@ -11,9 +11,11 @@ mod slots;
 
 pub(crate) use slots::move_to_lanes;
 
+use crate::demand::Demand;
 use crate::edges::Edge;
+use crate::occupancy::Budget;
 use crate::liveness::Liveness;
-use crate::{BlockId, Error, File, Function, Graph, InstId, Kind, Machine, Operand, Part, Reg, Registers, SpillArea};
+use crate::{Block, BlockId, Error, File, Function, Graph, InstId, Kind, Machine, Operand, Part, Reg, Registers, SpillArea};
 
 /// A phi whose value is in a spill slot. It has left its block, and its edges store to the slot.
 #[derive(Clone, Copy, Debug)]
@@ -35,26 +37,30 @@ pub(crate) struct Spills {
     pub holders: [Option<Reg>; File::MAX],
 }
 
-/// Spills until demand is at most `limit(func, file)` in each file, and keeps `liveness` up to date.
+/// Spills until demand is what the budget allows in each file, and keeps `liveness` up to date.
 pub(crate) fn spill<M: Machine>(
     func: &mut Function<M::Op>,
     machine: &M,
     liveness: &mut Liveness,
-    limit: impl Fn(&Function<M::Op>, File) -> i32,
+    budget: &Budget,
 ) -> Result<Spills, Error> {
     let registers = machine.registers();
     let mut spills = Spills::default();
     let files =
         |to_memory| registers.each_file().filter(move |(_, info)| (info.spill_area == SpillArea::Memory) == to_memory);
     for (file, info) in files(false).chain(files(true)) {
-        let limit = limit(func, file);
-        if liveness.demand()[file] <= limit {
+        let limit = budget.spill_limit(func, file);
+        let fits = |(block, demand): (&Block, &Demand)| {
+            let lost = block.insts.iter().map(|&inst| budget.lost_to_fixed(func, inst, file));
+            demand[file] <= limit / 4 || demand[file] + lost.max().unwrap_or(0) <= limit
+        };
+        if func.blocks.iter().zip(&liveness.block_demand).all(fits) {
             continue;
         }
         if info.graph == Graph::Wave && broadcast_phi_operands(func, registers, file) {
             *liveness = Liveness::compute(func, registers);
         }
-        let mut memory_phis = evict::spill_file(func, machine, liveness, file, limit)?;
+        let mut memory_phis = evict::spill_file(func, machine, liveness, file, budget)?;
         *liveness = Liveness::compute(func, registers);
         if remove_needless(func, machine, file) {
             *liveness = Liveness::compute(func, registers);

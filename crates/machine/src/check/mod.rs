@@ -5,6 +5,8 @@
 //! input operands. Each file's state flows along its own graph. Where paths meet, a place keeps its name only if all
 //! agree, and a phi's place, once shown to hold the right operand, takes the phi's name.
 
+mod order;
+
 use crate::edges::phis;
 use crate::spill::Spills;
 use crate::{
@@ -32,6 +34,9 @@ pub(crate) fn check<M: Machine>(
 ) -> Result<(), Error> {
     let mut checker = Checker::new(input, allocated, machine, spills, used);
     checker.check_completeness()?;
+    if let Some((block, inst)) = order::first_misplaced(input, allocated, machine) {
+        return Err(checker.error(block, inst, "it has passed an instruction that it depends on"));
+    }
     let mut exits = vec![None; allocated.blocks.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {

@@ -1,0 +1,199 @@
+//! Orders the body of each block, and thereby chooses how many registers the shader takes.
+//!
+//! First the blocks that set the register count are ordered for low demand, if that saves a step of
+//! [`crate::FileInfo::steps`] or spills. Then all are ordered for latency within that step. While loads are held back
+//! for want of registers, larger steps are tried, and kept if the shader gets faster though fewer waves may fit.
+
+mod dag;
+mod latency;
+mod pressure;
+mod profile;
+
+use crate::demand::Demand;
+use crate::liveness::Liveness;
+use crate::occupancy::Budget;
+use crate::{BlockId, Function, Graph, InstId, Machine};
+use dag::Dag;
+use latency::{Hoister, Outcome};
+use pressure::Sinker;
+use std::ops::Range;
+
+/// The most limits that are tried after the first.
+const ATTEMPTS: usize = 4;
+
+pub(crate) fn schedule<M: Machine>(func: &mut Function<M::Op>, machine: &M, liveness: &mut Liveness, budget: &Budget) {
+    let mut scheduler = Scheduler {
+        func,
+        machine,
+        liveness,
+        budget,
+        dag: Dag::default(),
+        described: None,
+        hoister: Hoister::default(),
+        orders: Vec::new(),
+    };
+    scheduler.lower_demand();
+    scheduler.hide_latency();
+}
+
+struct Scheduler<'a, M: Machine> {
+    func: &'a mut Function<M::Op>,
+    machine: &'a M,
+    liveness: &'a mut Liveness,
+    budget: &'a Budget<'a>,
+    dag: Dag,
+    /// The block that `dag` is about.
+    described: Option<BlockId>,
+    hoister: Hoister,
+    /// The instructions of all [`Draft`]s.
+    orders: Vec<InstId>,
+}
+
+/// An order for a block.
+#[derive(Clone)]
+struct Draft {
+    /// Where it goes in the block's instructions.
+    places: Range<usize>,
+    /// Where it starts in [`Scheduler::orders`].
+    start: usize,
+    outcome: Outcome,
+    busy: u32,
+}
+
+/// Drafts for all blocks under one limit.
+#[derive(Clone)]
+struct Plan {
+    limit: Demand,
+    drafts: Vec<Draft>,
+}
+
+impl<M: Machine> Scheduler<'_, M> {
+    fn describe(&mut self, block: BlockId) {
+        if self.described.replace(block) != Some(block) {
+            self.dag.build(self.func, self.machine, self.liveness, block);
+        }
+    }
+
+    /// Exchanges a block's order with that of a draft. Doing it again takes it back.
+    fn exchange(&mut self, block: BlockId, draft: &Draft) {
+        let (present, drafted) = (&mut self.func[block].insts[draft.places.clone()], &mut self.orders[draft.start..]);
+        let drafted = &mut drafted[..present.len()];
+        if present != drafted {
+            present.swap_with_slice(drafted);
+            self.liveness.update_block(self.func, self.machine.registers(), block);
+            self.described = None;
+        }
+    }
+
+    fn draft_of(&mut self, block: BlockId, outcome: Outcome) -> Draft {
+        let start = self.orders.len();
+        self.dag.spell_out(self.func, block, &self.hoister.order, &mut self.orders);
+        Draft { places: self.dag.places(), start, outcome, busy: self.dag.busy }
+    }
+
+    /// Goes through the blocks from the most demanding, for as long as they decide the step.
+    fn lower_demand(&mut self) {
+        let (registers, mut sinker) = (self.machine.registers(), Sinker::default());
+        let mut reached = self.budget.round_up(self.func, Demand::default());
+        let mut weights = Demand::default();
+        for (file, info) in registers.each_file() {
+            let matters = self.liveness.demand()[file] > reached[file];
+            weights[file] = i32::from(matters) * if info.graph == Graph::Lane { 4 } else { 1 };
+        }
+        let mut blocks: Vec<BlockId> = self.func.block_ids().collect();
+        blocks.sort_by_key(|block| -self.liveness.block_demand[block.index()].weighted(weights));
+        for block in blocks {
+            let before = self.liveness.block_demand[block.index()];
+            if !before.exceeds(reached) {
+                continue;
+            }
+            self.describe(block);
+            sinker.run(&self.dag, weights, &mut self.hoister.order);
+            let draft = self.draft_of(block, Outcome::default());
+            self.exchange(block, &draft);
+            let needs = |demand: Demand| self.budget.round_up(self.func, demand).max(demand).max(reached);
+            if needs(self.liveness.block_demand[block.index()]).weighted(weights) >= needs(before).weighted(weights) {
+                self.exchange(block, &draft);
+            }
+            reached = reached.max(self.budget.round_up(self.func, self.liveness.block_demand[block.index()]));
+        }
+    }
+
+    fn draft(&mut self, block: BlockId, limit: Demand) -> Draft {
+        self.describe(block);
+        let outcome = self.hoister.run(&self.dag, limit);
+        self.draft_of(block, outcome)
+    }
+
+    fn hide_latency(&mut self) {
+        let limit = self.budget.round_up(self.func, self.liveness.demand());
+        let mut best = Plan { limit, drafts: self.func.block_ids().map(|block| self.draft(block, limit)).collect() };
+        let mut plan = best.clone();
+        for _ in 0..ATTEMPTS {
+            let short_of = plan.drafts.iter().fold(Demand::default(), |all, draft| all.max(draft.outcome.short_of));
+            // Steps of a quarter at least keep the number of attempts low.
+            let raised = std::array::from_fn(|file| plan.limit.0[file] + short_of.0[file] * (1 + plan.limit.0[file] / 5));
+            let limit = self.budget.round_up(self.func, Demand(raised));
+            let (busy, stalled) = self.cycles(&best);
+            if limit == plan.limit || stalled <= busy {
+                break;
+            }
+            plan.limit = limit;
+            for (block, draft) in self.func.block_ids().zip(&mut plan.drafts) {
+                if draft.outcome.short_of != Demand::default() {
+                    *draft = self.draft(block, limit);
+                }
+            }
+            if self.is_better(&plan, &best) {
+                best.clone_from(&plan);
+            }
+        }
+        for (block, draft) in self.func.block_ids().zip(&best.drafts) {
+            self.adopt(block, draft, best.limit);
+        }
+    }
+
+    /// The cycles that one wave keeps its SIMD busy, and those that it is there for, shared among the waves that fit.
+    fn cycles(&self, plan: &Plan) -> (f32, f32) {
+        let (mut busy, mut latency) = (0.0, 0.0);
+        for (block, draft) in self.func.blocks.iter().zip(&plan.drafts) {
+            let turns = [1.0, 8.0, 32.0, 64.0][block.loop_depth.min(3) as usize];
+            busy += turns * draft.busy as f32;
+            latency += turns * draft.outcome.cycles as f32;
+        }
+        (busy, latency / f32::from(self.budget.waves(self.func, plan.limit).max(1)))
+    }
+
+    /// The model knows nothing of caches, so it must promise a clear gain for each wave that is given up.
+    fn is_better(&self, plan: &Plan, other: &Plan) -> bool {
+        let cost = |plan: &Plan| {
+            let (busy, stalled) = self.cycles(plan);
+            busy.max(stalled) / f32::from(self.budget.waves(self.func, plan.limit).max(1)).sqrt()
+        };
+        cost(plan) < 0.97 * cost(other)
+    }
+
+    /// The profile leaves out what an instruction needs only while it runs, so the exact demand has the last word.
+    fn adopt(&mut self, block: BlockId, draft: &Draft, limit: Demand) {
+        let allowed = limit.max(self.liveness.block_demand[block.index()]);
+        let (mut draft, mut limit) = (draft.clone(), limit);
+        for attempts_left in (0..3).rev() {
+            self.exchange(block, &draft);
+            let excess = (self.liveness.block_demand[block.index()] - allowed).max(Demand::default());
+            if excess == Demand::default() {
+                return;
+            }
+            self.exchange(block, &draft);
+            if attempts_left > 0 {
+                limit = limit - excess;
+                draft = self.draft(block, limit);
+            }
+        }
+    }
+}
+
+/// Makes a table of `count` times `value`, in memory that it has already.
+fn refill<T: Clone>(table: &mut Vec<T>, count: usize, value: T) {
+    table.clear();
+    table.resize(count, value);
+}

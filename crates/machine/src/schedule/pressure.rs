@@ -1,0 +1,88 @@
+//! Orders a block for low register demand, from the bottom up.
+//!
+//! ```text
+//! a = load; b = load; c = load          a = load; b = load
+//! x = a + b                       =>    x = a + b
+//! y = x + c                             c = load
+//!                                       y = x + c
+//! ```
+//!
+//! A node whose users are all placed goes next if that frees as many registers as it takes, so it sinks to its first
+//! user. Otherwise the order stays. No step can raise the weighted demand anywhere.
+
+use super::dag::Dag;
+use crate::demand::Demand;
+
+#[derive(Default)]
+pub(super) struct Sinker {
+    /// By node: its successors that are not placed yet, and what placing it adds to the weighted demand.
+    waiting: Vec<u32>,
+    cost: Vec<i32>,
+    placed: Vec<bool>,
+    /// By first read: the last read of a temporary that is not live yet.
+    unborn: Vec<Option<u32>>,
+    /// Ready nodes that cost nothing.
+    free: Vec<u32>,
+}
+
+impl Sinker {
+    /// Fills `order` with the nodes. A unit of each file counts as much as `weights` says.
+    pub fn run(&mut self, dag: &Dag, weights: Demand, order: &mut Vec<u32>) {
+        let count = dag.nodes.len();
+        self.prepare(dag, weights);
+        order.clear();
+        let mut latest = (0..count as u32).rev();
+        while let Some(node) = self.free.pop().or_else(|| latest.next()) {
+            if std::mem::replace(&mut self.placed[node as usize], true) {
+                continue;
+            }
+            order.push(node);
+            for read in &dag.reads[dag.reads_of(node)] {
+                let mut next = self.unborn[read.first as usize].take();
+                while let Some(other) = next.and_then(|index| dag.reads.get(index as usize)) {
+                    self.cost[other.node as usize] -= weights[read.file] * i32::from(read.units);
+                    self.offer(other.node);
+                    next = Some(other.previous);
+                }
+            }
+            for pred in dag.preds(node) {
+                self.waiting[pred as usize] -= 1;
+                self.offer(pred);
+            }
+        }
+        order.reverse();
+    }
+
+    fn prepare(&mut self, dag: &Dag, weights: Demand) {
+        let count = dag.nodes.len();
+        super::refill(&mut self.waiting, count, 0);
+        super::refill(&mut self.placed, count, false);
+        super::refill(&mut self.unborn, dag.reads.len(), None);
+        self.cost.clear();
+        self.cost.extend(dag.nodes.iter().map(|node| -node.born.weighted(weights)));
+        for (index, read) in dag.reads.iter().enumerate().rev() {
+            let unborn = &mut self.unborn[read.first as usize];
+            if read.dies {
+                *unborn = Some(index as u32);
+            }
+            if unborn.is_some() {
+                self.cost[read.node as usize] += weights[read.file] * i32::from(read.units);
+            }
+        }
+        for node in 0..count as u32 {
+            dag.preds(node).for_each(|pred| self.waiting[pred as usize] += 1);
+            // The split of a load's result seems to cost its unused parts, but the load follows it at once.
+            let mut inputs = dag.inputs(node);
+            if dag.nodes[node as usize].is_copy && inputs.next().is_some_and(|input| dag.nodes[input as usize].is_load()) {
+                self.cost[node as usize] = self.cost[node as usize].min(0);
+            }
+        }
+    }
+
+    #[inline]
+    fn offer(&mut self, node: u32) {
+        if self.waiting[node as usize] == 0 && self.cost[node as usize] <= 0 && !self.placed[node as usize] {
+            self.free.push(node);
+        }
+    }
+}
