@@ -141,7 +141,9 @@ impl Dag {
             let node = &self.nodes[self.nodes.len() - 1];
             self.live_at_start = self.live_at_start - node.born + node.freed;
             // What sets the flag for the tail or the branch stays last.
-            if end > body.end && let Some(node) = self.nodes.pop() {
+            if end > body.end
+                && let Some(node) = self.nodes.pop()
+            {
                 self.reads.truncate(node.reads.start as usize);
                 self.loads.pop_if(|load| *load as usize == self.nodes.len());
             }

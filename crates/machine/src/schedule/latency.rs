@@ -174,7 +174,10 @@ impl Hoister {
                 break;
             }
             let node = &dag.nodes[index as usize];
-            if self.profile.taken[index as usize] || node.is_load() || only_for_loads && !self.feeds_load[index as usize] {
+            if self.profile.taken[index as usize]
+                || node.is_load()
+                || only_for_loads && !self.feeds_load[index as usize]
+            {
                 continue;
             }
             let slack = if window == WINDOW { LONG } else { 0 };

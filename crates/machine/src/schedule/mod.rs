@@ -132,7 +132,8 @@ impl<M: Machine> Scheduler<'_, M> {
         for _ in 0..ATTEMPTS {
             let short_of = plan.drafts.iter().fold(Demand::default(), |all, draft| all.max(draft.outcome.short_of));
             // Steps of a quarter at least keep the number of attempts low.
-            let raised = std::array::from_fn(|file| plan.limit.0[file] + short_of.0[file] * (1 + plan.limit.0[file] / 5));
+            let raised =
+                std::array::from_fn(|file| plan.limit.0[file] + short_of.0[file] * (1 + plan.limit.0[file] / 5));
             let limit = self.budget.round_up(self.func, Demand(raised));
             let (busy, stalled) = self.cycles(&best);
             if limit == plan.limit || stalled <= busy {

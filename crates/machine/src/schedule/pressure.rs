@@ -73,7 +73,9 @@ impl Sinker {
             dag.preds(node).for_each(|pred| self.waiting[pred as usize] += 1);
             // The split of a load's result seems to cost its unused parts, but the load follows it at once.
             let mut inputs = dag.inputs(node);
-            if dag.nodes[node as usize].is_copy && inputs.next().is_some_and(|input| dag.nodes[input as usize].is_load()) {
+            if dag.nodes[node as usize].is_copy
+                && inputs.next().is_some_and(|input| dag.nodes[input as usize].is_load())
+            {
                 self.cost[node as usize] = self.cost[node as usize].min(0);
             }
         }

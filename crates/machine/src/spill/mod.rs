@@ -13,9 +13,11 @@ pub(crate) use slots::move_to_lanes;
 
 use crate::demand::Demand;
 use crate::edges::Edge;
-use crate::occupancy::Budget;
 use crate::liveness::Liveness;
-use crate::{Block, BlockId, Error, File, Function, Graph, InstId, Kind, Machine, Operand, Part, Reg, Registers, SpillArea};
+use crate::occupancy::Budget;
+use crate::{
+    Block, BlockId, Error, File, Function, Graph, InstId, Kind, Machine, Operand, Part, Reg, Registers, SpillArea,
+};
 
 /// A phi whose value is in a spill slot. It has left its block, and its edges store to the slot.
 #[derive(Clone, Copy, Debug)]

@@ -86,7 +86,8 @@ fn the_checker_catches_damaged_allocations() {
         }
         _ => false,
     };
-    let is_live_op = |func: &Function<Op>, inst: InstId| func[inst].op().is_some() && !func.results(inst).iter().any(|r| r.dies());
+    let is_live_op =
+        |func: &Function<Op>, inst: InstId| func[inst].op().is_some() && !func.results(inst).iter().any(|r| r.dies());
     let shares = [
         ("a lost store", drop(|kind| *kind == Kind::Op(Op::Store)), 1.0),
         ("a lost move", drop(|kind| *kind == Kind::Copy), 0.6),
@@ -94,7 +95,11 @@ fn the_checker_catches_damaged_allocations() {
         ("a lost spill", drop(|kind| matches!(kind, Kind::Spill { .. })), 0.6),
         ("a lost reload", drop(|kind| matches!(kind, Kind::Reload { .. })), 0.6),
         ("a wrong slot", share_caught(wrong_slot), 0.6),
-        ("a wrong operand", share_caught(|func, inst| func[inst].op().is_some() && shift(func.operands_mut(inst))), 0.8),
+        (
+            "a wrong operand",
+            share_caught(|func, inst| func[inst].op().is_some() && shift(func.operands_mut(inst))),
+            0.8,
+        ),
         ("a wrong result", share_caught(|func, inst| is_live_op(func, inst) && shift(func.results_mut(inst))), 0.8),
     ];
     assert!(shares.iter().all(|(_, share, least)| share >= least), "{shares:#?}");

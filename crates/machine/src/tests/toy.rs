@@ -56,8 +56,18 @@ impl Toy {
             ..file("s", Graph::Wave, 0, &[(40, 16)])
         };
         let vector = file("v", Graph::Lane, 256, &[(16, 16), (24, 12), (32, 8), (40, 4)]);
-        let classes =
-            [(1, 1, 1), (1, 1, 1), (1, 1, 1), (1, 2, 1), (1, 3, 1), (1, 4, 1), (0, 1, 1), (0, 2, 2), (0, 4, 4), (0, 8, 4)];
+        let classes = [
+            (1, 1, 1),
+            (1, 1, 1),
+            (1, 1, 1),
+            (1, 2, 1),
+            (1, 3, 1),
+            (1, 4, 1),
+            (0, 1, 1),
+            (0, 2, 2),
+            (0, 4, 4),
+            (0, 8, 4),
+        ];
         Toy::new(vec![scalar, vector], &classes)
     }
 
@@ -72,9 +82,12 @@ impl Toy {
         let scratch = |reg| Some(Reg(reg));
         let general = FileInfo { widest_move: 2, swap_scratch: scratch(127), ..file("g", Graph::Lane, 0, &[(96, 7)]) };
         let uniform = FileInfo { swap_scratch: scratch(160), ..file("u", Graph::Wave, 128, &[(16, 7)]) };
-        let flags =
-            FileInfo { spill_area: SpillArea::Lanes { file: File(0), lanes: 16 }, ..file("f", Graph::Wave, 192, &[(8, 7)]) };
-        let classes = [(0, 1, 1), (0, 2, 2), (0, 2, 2), (0, 4, 2), (0, 11, 1), (0, 16, 2), (1, 1, 1), (1, 2, 2), (2, 1, 1)];
+        let flags = FileInfo {
+            spill_area: SpillArea::Lanes { file: File(0), lanes: 16 },
+            ..file("f", Graph::Wave, 192, &[(8, 7)])
+        };
+        let classes =
+            [(0, 1, 1), (0, 2, 2), (0, 2, 2), (0, 4, 2), (0, 11, 1), (0, 16, 2), (1, 1, 1), (1, 2, 2), (2, 1, 1)];
         Toy::new(vec![general, uniform, flags], &classes)
     }
 }
