@@ -48,7 +48,7 @@ impl Executors {
             source.is_ok_and(|source| source.only_entry_point().is_ok_and(|entry| entry.to_lowered_ir(target).is_ok()))
         };
         let machines = Target::all().flat_map(|target| [64, 32, 16, 8, 4].map(|size| (target, size))).filter(has);
-        Self { device: None, machines: machines.collect(), options: Options::new() }
+        Self { device: None, machines: machines.collect(), options: Options::new().verify(true) }
     }
 
     /// Runs a program everywhere. A panic in the compiler counts as a difference.
