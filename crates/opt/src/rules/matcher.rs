@@ -1,0 +1,232 @@
+//! `algebra`: finds the first rule that fits an operation, and emits its replacement.
+//!
+//! ```text
+//! b = imul a, 4; c = shl b, 1    =>    c = shl a, 3
+//! ```
+
+use prismc_ir::{Alu, Flags, Function, Op, Scalar, Signature, Type, Value, eval};
+
+use super::table::{DECISIONS, Decision, EDGES, FORMS, ROOTS, RULES, Rule, Shape, Step, TypeOf};
+use crate::emitter::Values;
+use crate::{Emitter, Phase, expand};
+
+/// How many rules may be at work inside one another. It bounds the stack on long chains.
+const MOST_NESTED: u32 = 24;
+
+/// The operation that is about to be emitted, and the values that a rule's pattern has met.
+pub struct Match<'m, 'a> {
+    pub(super) out: &'m mut Emitter<'a>,
+    alu: Alu,
+    ty: Type,
+    flags: Flags,
+    args: &'m [Value],
+    /// For each node but the root.
+    pub(super) values: [Value; 16],
+}
+
+#[inline]
+pub(super) fn apply_rules(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
+    let forms = candidates(out, alu, args);
+    if forms.is_empty() || out.nested_rules == MOST_NESTED {
+        return None;
+    }
+    let mut found = Match::new(out, alu, ty, flags, args);
+    forms.iter().find_map(|&(rule, swaps)| found.attempt(&RULES[usize::from(rule)], swaps))
+}
+
+/// Walks the decision tree.
+#[inline]
+pub(super) fn candidates(out: &Emitter, alu: Alu, args: &[Value]) -> &'static [(u16, u16)] {
+    let func = out.func();
+    let set = 2 * usize::from(out.config.target.scalar) + usize::from(out.config.phase == Phase::Late);
+    let mut next = ROOTS[set][alu as usize];
+    loop {
+        match DECISIONS[usize::from(next)] {
+            Decision::Try(first, count) => return &FORMS[first as usize..][..count.into()],
+            Decision::Test(outer, inner, [low, high], first) => {
+                let operand = args[usize::from(outer)];
+                let value = inner.map_or(operand, |inner| func.args(operand)[usize::from(inner)]);
+                let kind = match func[value].op {
+                    Op::Alu(alu) => alu as usize,
+                    _ => Alu::ALL.len() + usize::from(!out.is_constant(value)),
+                };
+                let up_to_kind = (u128::from(high) << 64 | u128::from(low)) << (127 - kind);
+                let edge = if up_to_kind >> 127 == 0 { 0 } else { up_to_kind.count_ones() };
+                next = EDGES[(first + edge) as usize];
+            }
+        }
+    }
+}
+
+/// The flags that mean something on an operation. Those that only move bits neither grant nor withhold a freedom.
+#[inline]
+pub(super) fn relevant_flags(alu: Alu, source: Scalar) -> Flags {
+    match alu {
+        Alu::FNeg | Alu::FAbs | Alu::Select => Flags::empty(),
+        _ if source.is_float() => Flags::FREEDOMS,
+        Alu::IAdd | Alu::ISub | Alu::IMul | Alu::Shl | Alu::UMul24 => Flags::NO_WRAP,
+        _ => Flags::empty(),
+    }
+}
+
+/// The bits of a constant whose components are all equal.
+#[inline]
+pub(super) fn splat_bits(func: &Function, value: Value) -> Option<u64> {
+    match (func[value].op, func.args(value)) {
+        (Op::Const(bits), _) => Some(bits),
+        (Op::Vec, [first, rest @ ..]) if rest.iter().all(|part| part == first) => func.constant(*first),
+        _ => None,
+    }
+}
+
+impl<'m, 'a> Match<'m, 'a> {
+    #[inline]
+    pub(super) fn new(out: &'m mut Emitter<'a>, alu: Alu, ty: Type, flags: Flags, args: &'m [Value]) -> Self {
+        Self { out, alu, ty, flags, args, values: [Value(0); 16] }
+    }
+
+    pub(super) fn attempt(&mut self, rule: &Rule, swaps: u16) -> Option<Value> {
+        if !self.bind(rule, swaps) {
+            return None;
+        }
+        let flags = self.shared_flags(rule)?;
+        if !rule.condition.is_none_or(|holds| holds(self)) || !self.target_allows(rule) {
+            return None;
+        }
+        #[cfg(test)]
+        super::tests::note_firing(rule);
+        self.out.nested_rules += 1;
+        let result = self.build(rule, flags);
+        self.out.nested_rules -= 1;
+        result
+    }
+
+    #[inline]
+    pub(super) fn scalar(&self, node: usize) -> Scalar {
+        if node == 0 { self.ty.scalar } else { self.out.ty(self.values[node]).scalar }
+    }
+
+    fn resolve(&self, ty: TypeOf) -> Scalar {
+        match ty {
+            TypeOf::Node(node) => self.scalar(node.into()),
+            TypeOf::Fixed(scalar) => scalar,
+        }
+    }
+
+    #[inline]
+    fn bind(&mut self, rule: &Rule, swaps: u16) -> bool {
+        let func = self.out.func();
+        for (index, node) in rule.pattern.iter().enumerate() {
+            let (value, scalar) = (self.values[index], self.scalar(index));
+            let fits = match node.shape {
+                _ if node.types >> scalar as u8 & 1 == 0 => false,
+                Shape::Alu(alu, first) => {
+                    let Some(args) = (if index == 0 { Some(self.args) } else { func.alu_args(value, alu) }) else {
+                        return false;
+                    };
+                    let swap = usize::from(swaps >> index & 1);
+                    for (position, &arg) in args.iter().enumerate() {
+                        self.values[usize::from(first) + if position < 2 { position ^ swap } else { position }] = arg;
+                    }
+                    !node.once || self.is_used_once(value)
+                }
+                Shape::Any => true,
+                Shape::Constant if rule.numbers >> index & 1 != 0 => splat_bits(func, value).is_some(),
+                Shape::Constant => self.out.is_constant(value),
+                Shape::Literal(literal) => splat_bits(func, value) == Some(literal.bits(scalar)),
+                Shape::Same(earlier) => value == self.values[usize::from(earlier)],
+            };
+            if !fits || scalar != self.scalar(node.class.into()) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether the value goes away with its user. One from an outer block may run less often, so it does not count.
+    pub(super) fn is_used_once(&self, value: Value) -> bool {
+        let block = &self.out.func().blocks[self.out.builder.block()];
+        self.out.expected_uses(value) <= 1 && block.first().is_some_and(|&first| first <= value)
+    }
+
+    /// The flags for the replacement: what all matched operations allow. `None` if the rule needs more.
+    fn shared_flags(&self, rule: &Rule) -> Option<Flags> {
+        let (mut allowed, mut asked) = (Flags::all(), Flags::empty());
+        for (index, node) in rule.pattern.iter().enumerate() {
+            let Shape::Alu(alu, first) = node.shape else { continue };
+            let relevant = relevant_flags(alu, self.scalar(first.into()));
+            allowed &= !relevant | if index == 0 { self.flags } else { self.out.func()[self.values[index]].flags };
+            asked |= relevant;
+        }
+        allowed &= (asked | self.flags) & (self.flags | !Flags::RELAXED);
+        let kept = if rule.keeps_no_wrap { Flags::FREEDOMS | Flags::NO_WRAP } else { Flags::FREEDOMS };
+        allowed.contains(rule.freedoms).then_some(allowed & kept)
+    }
+
+    /// A rule must not turn what the target has into what it would have to expand.
+    fn target_allows(&self, rule: &Rule) -> bool {
+        let has = |alu, source, result| expand::is_native(self.out.config.target, alu, source, result);
+        !self.out.config.target.scalar
+            || rule.needs.iter().all(|&(alu, source, result)| has(alu, self.resolve(source), self.resolve(result)))
+            || !has(self.alu, self.out.ty(self.args[0]).scalar, self.ty.scalar)
+    }
+
+    fn build(&mut self, rule: &Rule, flags: Flags) -> Option<Value> {
+        let mut stack = Values::new();
+        for &step in rule.replacement {
+            let value = match step {
+                Step::Matched(node) => self.values[usize::from(node)],
+                Step::Literal(ty, literal) => self.constant(ty, literal.bits(self.resolve(ty))),
+                Step::Int(ty, compute) => {
+                    let number = compute(self);
+                    self.constant(ty, number as u64)
+                }
+                Step::Float(ty, compute) => {
+                    let number = compute(self);
+                    self.constant(ty, eval::from_f64(self.resolve(ty), number))
+                }
+                Step::Apply(alu, ty) => {
+                    let first = stack.len() - alu.arity();
+                    let value = self.apply(alu, self.ty.with_scalar(self.resolve(ty)), flags, &stack[first..]);
+                    if rule.freedoms.intersects(Flags::REASSOCIATE | Flags::APPROXIMATE)
+                        && stack[first..].iter().all(|&arg| self.out.is_constant(arg))
+                        && leaves_range(self.out.func(), alu, value)
+                    {
+                        return None;
+                    }
+                    stack.truncate(first);
+                    value
+                }
+            };
+            stack.push(value);
+        }
+        stack.pop()
+    }
+
+    fn constant(&mut self, ty: TypeOf, bits: u64) -> Value {
+        let scalar = self.out.constant(self.resolve(ty), bits);
+        self.out.splat(scalar, self.ty.components)
+    }
+
+    fn apply(&mut self, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Value {
+        let source = self.out.ty(args[0]);
+        if alu.signature() == Signature::Convert && source == ty {
+            return args[0];
+        }
+        let is_float = source.scalar.is_float() || (alu == Alu::Select && ty.scalar.is_float());
+        let meaningful = if is_float { Flags::FREEDOMS } else { relevant_flags(alu, source.scalar) };
+        self.out.typed_alu(alu, ty, flags & meaningful, args)
+    }
+}
+
+/// Whether constants that were gathered have overflowed or underflowed, as the original order may not have.
+fn leaves_range(func: &Function, alu: Alu, value: Value) -> bool {
+    let scalar = func.ty(value).scalar;
+    if !scalar.is_float() || !matches!(alu, Alu::FAdd | Alu::FMul | Alu::FDiv | Alu::FRcp | Alu::FExp2) {
+        return false;
+    }
+    let smallest = [2f64.powi(-14), f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE][scalar.bits() as usize / 32];
+    let parts = if func[value].op == Op::Vec { func.args(value) } else { std::slice::from_ref(&value) };
+    let mut sizes = parts.iter().filter_map(|&part| func.constant(part)).map(|bits| eval::to_f64(scalar, bits).abs());
+    sizes.any(|size| !size.is_finite() || (alu != Alu::FAdd && size < smallest))
+}
