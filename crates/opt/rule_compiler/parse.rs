@@ -40,6 +40,11 @@ pub fn parse(place: &str, line: &str) -> Result<Vec<Rule>> {
         }
         let mut nodes = Vec::new();
         flatten(pattern, &mut nodes);
+        // One `#` is enough for all uses of a name.
+        let constants: Vec<_> = nodes.iter().filter(|node| node.shape == Shape::Constant).cloned().collect();
+        for node in nodes.iter_mut().filter(|node| constants.iter().any(|constant| constant.name == node.name)) {
+            node.shape = Shape::Constant;
+        }
         let start = nodes.len();
         flatten(replacement, &mut nodes);
         let (place, scopes, condition) = (place.to_owned(), scopes.clone(), condition.map(str::to_owned));

@@ -61,6 +61,8 @@ pub struct Emitter<'a> {
     pub(crate) builder: Builder,
     pub(crate) aliasing: &'a Aliasing,
     pub(crate) ranges: FactTable,
+    /// How many rules are emitting their replacements.
+    pub(crate) nested_rules: u32,
     numbering: Numbering,
     notes: IdVec<Value, Notes>,
     facts: Vec<Value>,
@@ -76,6 +78,7 @@ impl<'a> Emitter<'a> {
             builder: Builder::with_capacity(capacity),
             aliasing,
             ranges: FactTable::default(),
+            nested_rules: 0,
             numbering: Numbering::with_capacity(capacity),
             notes: IdVec::filled(capacity, Notes::default()),
             facts: Vec::new(),

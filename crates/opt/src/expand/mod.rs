@@ -19,7 +19,7 @@ use prismc_ir::{Alu, Flags, Scalar, Signature, Type, Value};
 use smallvec::SmallVec;
 
 use crate::emitter::Values;
-use crate::{Emitter, Phase};
+use crate::{Emitter, Phase, TargetOptions};
 use term::Term;
 
 type Terms<'s> = SmallVec<[Term<'s>; 4]>;
@@ -27,15 +27,20 @@ type Terms<'s> = SmallVec<[Term<'s>; 4]>;
 /// `None` if the target has the operation, or if there is no formula for it; selection then reports it.
 #[inline]
 pub(crate) fn expand(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
-    let source = out.ty(args[0]).scalar;
-    let stays = match alu.signature() {
-        Signature::Select => true,
-        Signature::Convert => convert::is_direct(alu, source, ty.scalar),
-        // A divisor may yet turn out to be constant.
-        _ if out.config.phase == Phase::Early && divide::is_division(alu) => true,
-        _ => (out.config.target.is_native)(alu, source),
-    };
+    // A divisor may yet turn out to be constant.
+    let waits = out.config.phase == Phase::Early && divide::is_division(alu);
+    let stays = waits || is_native(out.config.target, alu, out.ty(args[0]).scalar, ty.scalar);
     if stays { None } else { replace(out, alu, ty, flags, args) }
+}
+
+/// Whether a machine target has the operation from `source`, its first operand's type, to `result`.
+#[inline]
+pub(crate) fn is_native(target: &TargetOptions, alu: Alu, source: Scalar, result: Scalar) -> bool {
+    match alu.signature() {
+        Signature::Select => true,
+        Signature::Convert => convert::is_direct(alu, source, result),
+        _ => (target.is_native)(alu, source),
+    }
 }
 
 fn replace(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
@@ -56,5 +61,5 @@ fn replace(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) 
         _ if terms[0].scalar.is_float() => return Some(float::expand(alu, &terms)?.value),
         _ => return Some(int::expand(alu, &terms)?.value),
     };
-    Some(sink.borrow_mut().vec(&results))
+    Some(sink.borrow_mut().split_vector(&results))
 }

@@ -1,11 +1,16 @@
 //! What the emitter tries before it appends an instruction: scalarizing, the algebraic rules, and expansion.
 
+mod matcher;
+mod questions;
 mod repack;
 mod scalarize;
+mod table;
+#[cfg(test)]
+mod tests;
 
 use prismc_ir::{Alu, Flags, Op, Type, Value};
 
-use crate::{Emitter, expand};
+use crate::{Emitter, Pass, expand};
 
 /// Sees every instruction before the emitter appends it, after folding, and may emit something else for it.
 #[inline]
@@ -16,7 +21,15 @@ pub(crate) fn rewrite(out: &mut Emitter, op: Op, ty: Type, flags: Flags, args: &
         Op::Alu(alu) if is_machine && ty.is_vector() && alu.is_componentwise() => {
             Some(scalarize::split(out, op, ty, flags, args))
         }
-        Op::Alu(alu) if is_machine => expand::expand(out, alu, ty, flags, args),
+        Op::Alu(alu) => {
+            if out.config.runs(Pass::Algebra)
+                && !must_expand(out, alu, flags, args)
+                && let Some(simpler) = matcher::apply_rules(out, alu, ty, flags, args)
+            {
+                return Some(simpler);
+            }
+            if is_machine { expand::expand(out, alu, ty, flags, args) } else { None }
+        }
         Op::Derivative(_) | Op::Subgroup(_) if is_machine => scalarize::across_lanes(out, op, ty, flags, args),
         _ => None,
     }

@@ -17,7 +17,16 @@ pub(super) fn split(out: &mut Emitter, op: Op, ty: Type, flags: Flags, args: &[V
         out.emit(op, ty.element(), flags, &parts)
     };
     let parts: Values = (0..ty.components).map(component).collect();
-    out.vec(&parts)
+    out.split_vector(&parts)
+}
+
+impl Emitter<'_> {
+    /// The vector of the components that an operation was split into. Only the next sweep counts their uses, so until
+    /// then they pass for shared.
+    pub(crate) fn split_vector(&mut self, parts: &[Value]) -> Value {
+        parts.iter().for_each(|&part| self.expect_uses(part, 2));
+        self.vec(parts)
+    }
 }
 
 /// Splits a derivative or a subgroup operation on a vector. Ballots stay whole.
