@@ -59,7 +59,10 @@ fn literal(shape: &Shape) -> String {
     match *shape {
         Shape::Int(number) => format!("Literal::Int({number})"),
         Shape::Float(number) => {
-            format!("Literal::Float(&{:?})", [Scalar::F16, Scalar::F32, Scalar::F64].map(|to| eval::from_f64(to, number)))
+            format!(
+                "Literal::Float(&{:?})",
+                [Scalar::F16, Scalar::F32, Scalar::F64].map(|to| eval::from_f64(to, number))
+            )
         }
         _ => unreachable!("{shape:?} is no literal"),
     }
@@ -114,7 +117,8 @@ fn replacement(rule: &Rule, index: usize, steps: &mut Vec<String>, needs: &mut V
 /// each constant that is read so.
 fn expression(rule: &Rule, mut text: &str, numbers: &mut u16) -> String {
     let mut rust = String::new();
-    let word_end = |text: &str| text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len());
+    let word_end =
+        |text: &str| text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len());
     while !text.is_empty() {
         let (word, rest) = text.split_at(word_end(text).max(1));
         text = rest;

@@ -26,7 +26,11 @@ struct Form {
 pub enum Decision {
     /// Rules with their swaps.
     Try(Vec<(usize, u16)>),
-    Test { path: Path, edges: Vec<(u8, usize)>, otherwise: usize },
+    Test {
+        path: Path,
+        edges: Vec<(u8, usize)>,
+        otherwise: usize,
+    },
 }
 
 #[derive(Default)]
@@ -65,7 +69,8 @@ impl Tree {
             None => Decision::Try(forms.iter().map(|form| (form.rule, form.swaps)).collect()),
             Some(path) => {
                 let kinds: BTreeSet<u8> = needs().filter(|need| need.0 == path).map(|need| need.1).collect();
-                let edges = kinds.into_iter().map(|kind| (kind, self.build(having(&forms, path, Some(kind))))).collect();
+                let edges =
+                    kinds.into_iter().map(|kind| (kind, self.build(having(&forms, path, Some(kind))))).collect();
                 Decision::Test { path, edges, otherwise: self.build(having(&forms, path, None)) }
             }
         };
@@ -104,7 +109,9 @@ fn forms(index: usize, rule: &Rule) -> Vec<Form> {
     let form = |swaps: u16| {
         let operands = |node: usize| {
             let swap = (swaps >> node & 1) as u8;
-            (0..).zip(rule.nodes[node].operands.clone()).map(move |(at, node)| (if at < 2 { at ^ swap } else { at }, node))
+            (0..)
+                .zip(rule.nodes[node].operands.clone())
+                .map(move |(at, node)| (if at < 2 { at ^ swap } else { at }, node))
         };
         let need = |path: Path, node: usize| match rule.nodes[node].shape {
             Shape::Alu(alu) => Some((path, alu as u8)),

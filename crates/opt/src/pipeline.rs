@@ -3,7 +3,7 @@
 use prismc_ir::Shader;
 
 use crate::lower::{self};
-use crate::passes::{dead_code, promote};
+use crate::passes::{dead_code, fuse_fma, promote};
 use crate::{Config, Pass, Phase, Settings, TargetOptions, rewrite};
 
 /// Why a shader cannot be lowered.
@@ -51,6 +51,9 @@ pub fn lower(
 
     pipeline.config.phase = Phase::Late;
     pipeline.sweep();
+    if pipeline.config.runs(Pass::FuseFma) {
+        pipeline.step("fuse-fma", &[Pass::FuseFma, Pass::FuseFmaModifiers], fuse_fma::run);
+    }
     pipeline.finish();
     Ok(())
 }

@@ -5,7 +5,7 @@
 //! m = fmul a, b; r = fadd c, (fneg (fabs m))        =>    r = ffma (fneg (fabs a)), (fabs b), c
 //! ```
 //!
-//! It needs exact use counts, so it works in place, after the late rules. Dead arithmetic goes on the way.
+//! It needs exact use counts, so it works in place, after the late rules. The multiplies are left to `dead-code`.
 
 use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Shader, Value};
 
@@ -38,22 +38,16 @@ pub(crate) fn run(shader: &mut Shader, config: Config) {
     let uses = IdVec::filled(shader.func.insts.len(), Uses::default());
     let mut fuser = Fuser { func: &mut shader.func, config, uses, rebuilt: Vec::new() };
     fuser.count_uses(Function::BODY);
-    if fuser.fuse_block(Function::BODY) {
-        fuser.uses = IdVec::filled(fuser.func.insts.len(), Uses::default());
-        fuser.count_uses(Function::BODY);
-    }
+    fuser.fuse_block(Function::BODY);
 }
 
 impl Fuser<'_> {
-    /// Goes backwards, so that all users of a value come before it, and drops the arithmetic that has none.
+    /// Goes backwards, so that all users of a value come before it. Dead arithmetic does not count as a user.
     fn count_uses(&mut self, block: Block) {
-        let mut values = std::mem::take(&mut self.func.blocks[block]);
-        let keeps_all = !self.config.runs(Pass::DeadCode);
-        let mut kept = values.len();
-        for index in (0..values.len()).rev() {
-            let value = values[index];
+        for index in (0..self.func.blocks[block].len()).rev() {
+            let value = self.func.blocks[block][index];
             let needs_value = match self.func[value].op {
-                op if op.is_pure() && self.uses[value].count == 0 && !keeps_all => continue,
+                op if op.is_pure() && self.uses[value].count == 0 => continue,
                 Op::Region(region) => {
                     self.func.regions[region].arms.clone().into_iter().for_each(|arm| self.count_uses(arm));
                     true
@@ -67,11 +61,7 @@ impl Fuser<'_> {
                 self.uses[arg].count += 1;
                 self.uses[arg].needs_value |= needs_value;
             }
-            kept -= 1;
-            values[kept] = value;
         }
-        values.drain(..kept);
-        self.func.blocks[block] = values;
     }
 
     /// Whether this is an add that may fuse. One that adds a value to itself would still need it.
@@ -106,32 +96,30 @@ impl Fuser<'_> {
         (may_fuse && (self.config.target.is_native)(fused, inst.ty.scalar)).then_some((product, fused))
     }
 
-    /// Gives whether anything fused.
-    fn fuse_block(&mut self, block: Block) -> bool {
+    fn fuse_block(&mut self, block: Block) {
         let mut values = std::mem::take(&mut self.func.blocks[block]);
-        let (start, mut changed) = (self.rebuilt.len(), false);
+        let start = self.rebuilt.len();
         for &value in &values {
             if let Op::Region(region) = self.func[value].op {
-                self.func.regions[region].arms.clone().into_iter().for_each(|arm| changed |= self.fuse_block(arm));
-            } else if self.takes_product(value) {
-                changed |= self.fuse(value);
+                self.func.regions[region].arms.clone().into_iter().for_each(|arm| self.fuse_block(arm));
+            } else if self.uses[value].count > 0 && self.takes_product(value) {
+                self.fuse(value);
             }
             self.rebuilt.push(value);
         }
         values.clear();
         values.extend(self.rebuilt.drain(start..));
         self.func.blocks[block] = values;
-        changed
     }
 
-    fn fuse(&mut self, add: Value) -> bool {
+    fn fuse(&mut self, add: Value) {
         let (left, right) = (self.func.args(add)[0], self.func.args(add)[1]);
         // Of two products, the one with fewer users is likelier to disappear, and the later one has the fresher factors.
         let choices = [(left, right), (right, left)].map(|(operand, addend)| Some((self.product(operand)?, addend)));
         let best = choices.into_iter().flatten().min_by_key(|((product, _), addend)| {
             (self.uses[product.value].count, product.value < self.signed(*addend).value)
         });
-        let Some(((product, fused), addend)) = best else { return false };
+        let Some(((product, fused), addend)) = best else { return };
         let [mut a, mut b] = [0, 1].map(|index| self.func.args(product.value)[index]);
         if product.absolute {
             [a, b] = [a, b].map(|factor| self.change_sign(Alu::FAbs, factor, add));
@@ -145,7 +133,6 @@ impl Fuser<'_> {
         self.func.set_args(add, &[a, b, addend]);
         self.func.insts[add].op = Op::Alu(fused);
         self.func.insts[add].flags &= flags;
-        true
     }
 
     /// `fneg` or `fabs` of a factor, placed before `user`.

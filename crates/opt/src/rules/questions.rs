@@ -65,10 +65,6 @@ impl Match<'_, '_> {
         1 << [11, 24, 53][self.scalar(node).bits() as usize / 32]
     }
 
-    pub(super) fn is_constant(&self, node: usize) -> bool {
-        self.out.is_constant(self.values[node])
-    }
-
     pub(super) fn umin(&mut self, node: usize) -> i128 {
         self.int_facts(node).unsigned_min().into()
     }

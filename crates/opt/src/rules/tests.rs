@@ -79,6 +79,8 @@ struct Instance<'a> {
     rule: &'static Rule,
     scalars: &'a [Scalar],
     samples: Vec<[u64; SAMPLES]>,
+    /// The variables that are multiplies, which the rules that prepare for fusing ask for.
+    products: u16,
 }
 
 impl<'a> Instance<'a> {
@@ -94,7 +96,8 @@ impl<'a> Instance<'a> {
                 }
             }
         }
-        Self { rule, scalars, samples }
+        let products = if rule.freedoms.contains(Flags::CONTRACT) { rng.u16(..) } else { 0 };
+        Self { rule, scalars, samples, products }
     }
 
     /// The value of each node. Unless it may `simplify`, the pattern is built just as written.
@@ -110,6 +113,10 @@ impl<'a> Instance<'a> {
             Shape::Same(earlier) => self.node(out, earlier.into(), simplify, values),
             Shape::Constant => out.constant(scalar, samples[0]),
             Shape::Literal(literal) => out.constant(scalar, literal.bits(scalar)),
+            Shape::Any if self.products >> index & 1 != 0 && scalar.is_float() => {
+                let [a, b] = [0.5, 3.0].map(|number| opaque(out, scalar, eval::from_f64(scalar, number)));
+                out.intern(Op::Alu(Alu::FMul), scalar.times(1), self.rule.freedoms, &[a, b])
+            }
             Shape::Any => {
                 let value = opaque(out, scalar, 0);
                 if scalar.is_float() {
@@ -144,7 +151,7 @@ impl<'a> Instance<'a> {
         let mut answers = 0;
         for _ in 0..2 * SAMPLES {
             for (index, node) in self.rule.pattern.iter().enumerate() {
-                if let Shape::Any = node.shape {
+                if let (Shape::Any, Op::Spec { .. }) = (node.shape, out.func()[values[index]].op) {
                     assign(out, values[index], self.samples[index][rng.usize(..SAMPLES)]);
                 }
             }
@@ -167,7 +174,8 @@ impl<'a> Instance<'a> {
     /// Whether `new` may stand for the first of the pattern's values. `None` if the freedoms allow anything.
     fn agrees(&self, old: &[u64], new: Option<u64>) -> Option<bool> {
         let freedoms = self.rule.freedoms;
-        let floats = || self.scalars.iter().zip(old).filter(|node| node.0.is_float()).map(|(&s, &b)| eval::to_f64(s, b));
+        let floats =
+            || self.scalars.iter().zip(old).filter(|node| node.0.is_float()).map(|(&s, &b)| eval::to_f64(s, b));
         if (freedoms.contains(Flags::NO_NAN) && floats().any(f64::is_nan))
             || (freedoms.contains(Flags::NO_INF) && floats().any(f64::is_infinite))
         {
