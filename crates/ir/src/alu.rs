@@ -163,9 +163,9 @@ operations! {
     ISign "isign" 1 Int;
     UMulHigh "umulhigh" 2 Int;
     SMulHigh "smulhigh" 2 Int;
-    /// Multiplies the low 24 bits of two `i32`.
+    /// `imul` of two `i32` that fit 24 bits; undefined for others, where the reference drops the high bits.
     UMul24 "umul24" 2 Int;
-    /// Multiplies the sign-extended low 24 bits of two `i32`.
+    /// The same for signed operands.
     SMul24 "smul24" 2 Int;
     UDiv "udiv" 2 Int;
     SDiv "sdiv" 2 Int;

@@ -47,6 +47,8 @@ pub fn is_undefined(alu: Alu, result: Scalar, source: Scalar, [a, b, c, d]: [u64
         Alu::Shl | Alu::UShr | Alu::SShr => b >= width,
         Alu::UBitExtract | Alu::SBitExtract => b + c > width,
         Alu::BitInsert => c + d > width,
+        Alu::UMul24 => (a | b) >> 24 != 0,
+        Alu::SMul24 => [a, b].iter().any(|&factor| !(-1 << 23..1 << 23).contains(&source.signed(factor))),
         Alu::FToU | Alu::FToS => {
             let (low, high) = float::int_range(alu, result);
             !(low as f64..(high + 1) as f64).contains(&to_f64(source, a).trunc())
@@ -58,6 +60,7 @@ pub fn is_undefined(alu: Alu, result: Scalar, source: Scalar, [a, b, c, d]: [u64
 /// Whether [`is_undefined`] can hold for this operation.
 pub const fn can_be_undefined(alu: Alu) -> bool {
     matches!(alu, Alu::UDiv | Alu::URem | Alu::SDiv | Alu::SRem | Alu::SMod | Alu::FToU | Alu::FToS)
+        || matches!(alu, Alu::UMul24 | Alu::SMul24)
         || (matches!(alu.signature(), Signature::Counted(_)) && !matches!(alu, Alu::FLdexp))
 }
 
