@@ -263,6 +263,10 @@ bitflags::bitflags! {
         const COHERENT = 1 << 9;
         /// The descriptor index may differ between lanes.
         const NON_UNIFORM = 1 << 10;
+        /// A loop that the source asks to have unrolled.
+        const UNROLL = 1 << 11;
+        /// A loop that the source asks to keep.
+        const DONT_UNROLL = 1 << 12;
     }
 }
 

@@ -1,11 +1,11 @@
 //! The simplifying builder: what it is asked for is folded, rewritten and looked up before anything is appended.
 
-use prismc_ir::{Alu, Builder, Flags, Function, Id, IdVec, Op, Pos, RegionId, Scalar, Shader, Type, Value, eval};
+use prismc_ir::{Alu, Builder, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value, Var, eval};
 use smallvec::SmallVec;
 
 use crate::facts::FactTable;
 use crate::numbering::Numbering;
-use crate::passes::memory::Aliasing;
+use crate::passes::memory::{Aliasing, read_scalar};
 use crate::{Pass, PassSet, TargetOptions, rules};
 
 /// Operands, or the components of a vector.
@@ -136,6 +136,9 @@ impl<'a> Emitter<'a> {
             Op::Vec => self.vec(args),
             Op::Extract(index) => self.extract(args[0], index),
             Op::Swizzle(indices) => self.swizzle(args[0], &indices[..ty.components.into()]),
+            Op::Load(Place::Path(var)) if self.shader.vars[var].initializer.is_some() => {
+                self.read_table(var, flags, args).unwrap_or_else(|| self.intern(op, ty, flags, args))
+            }
             Op::Discard | Op::Demote if self.config.runs(Pass::Fold) && self.func().constant(args[0]) == Some(0) => {
                 args[0]
             }
@@ -322,6 +325,25 @@ impl<'a> Emitter<'a> {
             None if a == b || func[b].op == Op::Undef => Some(a),
             None => (func[a].op == Op::Undef).then_some(b),
         }
+    }
+
+    /// What a constant path leads to in a variable that keeps its initial contents.
+    fn read_table(&mut self, var: Var, flags: Flags, path: &[Value]) -> Option<Value> {
+        if !self.config.runs(Pass::Fold) || !self.aliasing.reads_fixed_memory(Op::Load(Place::Path(var)), flags) {
+            return None;
+        }
+        let (bytes, func) = (self.shader.vars[var].initializer.as_ref()?, self.func());
+        let layout = self.shader.follow(func, var, path)?;
+        let mut offset = layout.offset;
+        for (&index, &(step, count)) in path.iter().zip(&layout.steps) {
+            offset += func.constant(index).filter(|&index| index < count.unwrap_or(0).into())? as u32 * step;
+        }
+        let component = |index: u32| {
+            let bits = read_scalar(bytes, offset + index * layout.component_stride, layout.ty.scalar)?;
+            Some(self.constant(layout.ty.scalar, bits))
+        };
+        let parts: Values = (0..layout.ty.components.into()).map(component).collect::<Option<_>>()?;
+        Some(self.vec(&parts))
     }
 
     fn evaluate(&mut self, alu: Alu, ty: Type, args: &[Value]) -> Value {

@@ -21,6 +21,10 @@ pub struct TargetOptions {
     pub unroll_turns: u32,
     /// The most that an unrolled loop may cost.
     pub unroll_cost: u32,
+    /// The same where the source asks for it, or where it frees a local array from memory.
+    pub needed_unroll_cost: u32,
+    /// The most registers that values moved out of one loop may take.
+    pub hoist_registers: u32,
     /// The most elements that a dynamic index may choose from with selects; larger arrays stay in memory.
     pub select_elements: u32,
     /// The most 32-bit words in one load that is the same in all lanes.
@@ -38,6 +42,8 @@ impl TargetOptions {
         flatten_cost: 4,
         unroll_turns: 32,
         unroll_cost: 64,
+        needed_unroll_cost: 64,
+        hoist_registers: 4,
         select_elements: 0,
         uniform_load_words: 4,
     };
@@ -52,6 +58,8 @@ impl TargetOptions {
         flatten_cost: 16,
         unroll_turns: 32,
         unroll_cost: 32 * 26,
+        needed_unroll_cost: 1 << 15,
+        hoist_registers: 8,
         select_elements: 16,
         uniform_load_words: 16,
     };

@@ -126,7 +126,8 @@ impl<'a> Parser<'a> {
             }
             RegionKind::Scope => {}
         }
-        let (region, _) = self.builder.begin_region(kind.clone(), &args);
+        let (region, inst) = self.builder.begin_region(kind.clone(), &args);
+        self.builder.func.insts[inst].flags = self.flags()?;
         for (index, (name, ty)) in params.into_iter().enumerate() {
             let param = self.builder.func.regions[region].params[index];
             self.builder.func.insts[param].ty = ty.unwrap_or(self.builder.func.ty(param));
@@ -149,6 +150,15 @@ impl<'a> Parser<'a> {
         }
         self.open.pop();
         Ok(())
+    }
+
+    fn flags(&mut self) -> Parsed<Flags> {
+        let mut flags = Flags::empty();
+        while self.text.peek().text.starts_with('!') {
+            let flag = |name: &str| if name == "!fast" { Some(Flags::FAST) } else { flag_named(&name[1..]) };
+            flags |= self.text.expect_with("a flag", flag)?;
+        }
+        Ok(flags)
     }
 
     fn switch_arms(&mut self, region: RegionId) -> Parsed<()> {
@@ -208,11 +218,7 @@ impl<'a> Parser<'a> {
                 op
             }
         };
-        let mut flags = Flags::empty();
-        while self.text.peek().text.starts_with('!') {
-            let flag = |name: &str| if name == "!fast" { Some(Flags::FAST) } else { flag_named(&name[1..]) };
-            flags |= self.text.expect_with("a flag", flag)?;
-        }
+        let flags = self.flags()?;
         match *definitions {
             [] => drop(self.builder.push(op, Type::VOID, flags, &args)),
             [(name, ty)] => {

@@ -96,7 +96,7 @@ impl<'a> Printer<'a> {
     fn instruction(&mut self, value: Value, indent: usize) -> fmt::Result {
         let (inst, args) = (self.func[value], self.func.args(value));
         if let Op::Region(region) = inst.op {
-            return self.region(region, args, indent);
+            return self.region(region, args, inst.flags, indent);
         }
         if !inst.ty.is_void() {
             self.definition(value)?;
@@ -195,7 +195,7 @@ impl<'a> Printer<'a> {
         })
     }
 
-    fn region(&mut self, id: RegionId, args: &[Value], indent: usize) -> fmt::Result {
+    fn region(&mut self, id: RegionId, args: &[Value], flags: Flags, indent: usize) -> fmt::Result {
         let region = &self.func.regions[id];
         self.separated("", &region.results, Self::definition)?;
         self.out.write_str(if region.results.is_empty() { "" } else { " = " })?;
@@ -214,6 +214,7 @@ impl<'a> Printer<'a> {
             }
             self.operand(arg)?;
         }
+        write_flags(&mut self.out, " !", flags)?;
         for (index, &arm) in region.arms.iter().enumerate() {
             if let RegionKind::Switch(cases) = &region.kind {
                 let values = cases.iter().filter(|case| case.1 as usize == index).map(|case| case.0.to_string());

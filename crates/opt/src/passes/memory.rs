@@ -41,6 +41,10 @@ impl Aliasing {
         }
     }
 
+    pub fn nothing_is_written(&self) -> bool {
+        self.addresses_fixed && self.fixed.iter().all(|&fixed| fixed)
+    }
+
     /// Whether an instruction only reads what cannot change while the shader runs.
     #[inline]
     pub fn reads_fixed_memory(&self, op: Op, flags: Flags) -> bool {

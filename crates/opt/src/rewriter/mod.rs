@@ -8,6 +8,7 @@ use prismc_ir::{Block, Function, IdVec, Inst, Op, RegionId, Shader, Value};
 use crate::emitter::Values;
 use crate::liveness::Liveness;
 use crate::passes::memory::Aliasing;
+use crate::passes::unroll::Turns;
 use crate::{Config, Emitter};
 use regions::{End, Label, Target};
 
@@ -27,6 +28,16 @@ pub struct Site<'a> {
 /// `hook` sees each live instruction but regions and terminators. It returns `None` to have it copied, or emits
 /// something else and returns the value that stands for it (any value, if the instruction has none).
 pub fn rewrite(shader: &mut Shader, config: Config, mut hook: impl FnMut(&mut Emitter, &Site) -> Option<Value>) {
+    rewrite_unrolling(shader, config, &Turns::default(), &mut hook);
+}
+
+/// A [`rewrite`] that also unrolls the given loops.
+pub(crate) fn rewrite_unrolling(
+    shader: &mut Shader,
+    config: Config,
+    unrolled: &Turns,
+    hook: &mut dyn FnMut(&mut Emitter, &Site) -> Option<Value>,
+) {
     let live = Liveness::new(shader, config);
     let aliasing = Aliasing::new(shader);
     let old = &shader.func;
@@ -34,7 +45,8 @@ pub fn rewrite(shader: &mut Shader, config: Config, mut hook: impl FnMut(&mut Em
         old,
         out: Emitter::new(shader, config, &aliasing, live.count + live.count / 2 + 16),
         live: &live,
-        hook: &mut hook,
+        hook,
+        unrolled,
         map: IdVec::filled(old.insts.len(), UNMAPPED),
         targets: IdVec::filled(old.regions.len(), Default::default()),
     };
@@ -51,6 +63,7 @@ struct Rewriter<'a> {
     out: Emitter<'a>,
     live: &'a Liveness,
     hook: &'a mut dyn FnMut(&mut Emitter, &Site) -> Option<Value>,
+    unrolled: &'a Turns,
     /// The new value for each old one.
     map: IdVec<Value, Value>,
     /// Where the exits and the continues of each old region go.

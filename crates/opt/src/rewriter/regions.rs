@@ -164,9 +164,39 @@ impl Rewriter<'_> {
             self.join(&data.params, &first);
             return self.inline_arm(region, data.arms[0]);
         }
+        match self.unrolled.get(region) {
+            Some(&Some(turns)) => self.unroll(region, inst, first, turns),
+            _ => self.keep_loop(region, inst, first),
+        }
+    }
+
+    /// Copies the body for each of `turns` whole turns and for the one that leaves. If that does not leave after all,
+    /// a loop runs the rest, so the count need not be right.
+    fn unroll(&mut self, region: RegionId, inst: Value, mut values: Values, turns: u32) -> Arrival {
+        let data = &self.old.regions[region];
+        self.inline(Label::Exit(region), |this| {
+            for _ in 0..=turns {
+                this.join(&data.params, &values);
+                match this.inline(Label::Continue(region), |this| this.copy_block(data.arms[0])) {
+                    Ok(next) => values = next,
+                    Err(end) => return end,
+                }
+            }
+            let around = std::mem::take(this.target(Label::Exit(region)));
+            let rest = this.keep_loop(region, inst, values);
+            *this.target(Label::Exit(region)) = around;
+            rest.map_or_else(|end| end, |results| End::Jump(Label::Exit(region), results))
+        })
+    }
+
+    /// Copies a loop as a loop, whose first turn gets `first`.
+    fn keep_loop(&mut self, region: RegionId, inst: Value, first: Values) -> Arrival {
+        let data = &self.old.regions[region];
         let carried = self.changing_params(region, inst);
         let kept: Values = first.iter().zip(&carried).filter(|pair| *pair.1).map(|pair| *pair.0).collect();
+        let first_inside = self.out.next_value();
         let (new, new_inst) = self.out.builder.begin_region(RegionKind::Loop, &kept);
+        self.out.builder.func.insts[new_inst].flags = self.old[inst].flags;
         let mut params = first;
         let changing = params.iter_mut().zip(&carried).filter(|pair| *pair.1);
         changing.zip(&self.out.func().regions[new].params).for_each(|((value, _), &param)| *value = param);
@@ -179,7 +209,7 @@ impl Rewriter<'_> {
         let end = self.copy_block(data.arms[0]);
         self.terminate(end);
         self.out.end_arm(mark);
-        self.arrive(Label::Exit(region), new_inst, None)
+        self.arrive(Label::Exit(region), first_inside, None)
     }
 
     /// For each piece of a loop's parameters, whether some turn may give it a new value.

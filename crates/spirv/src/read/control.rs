@@ -181,7 +181,11 @@ impl<'a> Reader<'a> {
     fn read_loop(&mut self, header: u32, span: BlockSpan, merge: Instruction) -> Result<Option<u32>> {
         let (after, latch) = (merge.word(0)?, merge.word(1)?);
         ensure!(after != header && after != latch, "a loop's merge block is part of the loop");
-        let (region, _) = self.builder.begin_region(RegionKind::Loop, &[]);
+        let (region, inst) = self.builder.begin_region(RegionKind::Loop, &[]);
+        let control = spirv::LoopControl::from_bits_retain(merge.word(2)?);
+        let hints = &mut self.builder.func.insts[inst].flags;
+        hints.set(prismc_ir::Flags::UNROLL, control.contains(spirv::LoopControl::UNROLL));
+        hints.set(prismc_ir::Flags::DONT_UNROLL, control.contains(spirv::LoopControl::DONT_UNROLL));
         self.open(Some(after), Some(region))?;
         let visited = std::mem::replace(&mut self.ids.entry(header).meaning, Meaning::LoopHeader(region));
         self.begin_arm(region);

@@ -1,0 +1,218 @@
+//! `forward-memory`: reuses what was just loaded or stored, and removes stores that nothing can see.
+//!
+//! ```text
+//! store @s[i], a                  store @s[i + 1], b
+//! store @s[i + 1], b        =>    store @s[i], a * 2
+//! store @s[i], (load @s[i]) * 2
+//! ```
+//!
+//! Memory that cannot change is left to value numbering. Volatile and coherent accesses always happen.
+
+use prismc_ir::{Alu, Block, Flags, Function, Op, Place, RegionKind, Shader, Space, Value};
+
+use super::edit::{self, Replacements};
+use super::memory::{Aliasing, Overlap, overlap_class};
+
+/// How many accesses are remembered, which keeps the pass linear.
+const WINDOW: usize = 64;
+
+/// Returns whether anything changed.
+pub(crate) fn run(shader: &mut Shader) -> bool {
+    let aliasing = Aliasing::new(shader);
+    if aliasing.nothing_is_written() {
+        return false;
+    }
+    let mut func = std::mem::take(&mut shader.func);
+    let mut forwarder = Forwarder {
+        shader,
+        aliasing,
+        loaded: Replacements::new(&func),
+        removed: vec![false; func.insts.len()],
+        func: &mut func,
+        known: Vec::new(),
+        oldest: 0,
+        changed: false,
+    };
+    forwarder.block(Function::BODY);
+    let changed = forwarder.changed;
+    shader.func = func;
+    changed
+}
+
+/// The place that `access` names holds `value`.
+struct Known {
+    access: Value,
+    place: Place,
+    value: Value,
+    /// No later write can have changed that.
+    holds: bool,
+    /// It is a store in the open block, and nothing can have seen it yet.
+    unseen: bool,
+}
+
+struct Forwarder<'a> {
+    shader: &'a Shader,
+    aliasing: Aliasing,
+    func: &'a mut Function,
+    loaded: Replacements,
+    removed: Vec<bool>,
+    /// A stack, of which the entries before `oldest` are forgotten.
+    known: Vec<Known>,
+    oldest: usize,
+    changed: bool,
+}
+
+impl Forwarder<'_> {
+    fn block(&mut self, block: Block) {
+        let mark = self.known.len();
+        for position in 0..self.func.blocks[block].len() {
+            let value = self.func.blocks[block][position];
+            self.loaded.apply(self.func, value);
+            let (op, flags) = (self.func[value].op, self.func[value].flags);
+            let is_plain = !flags.intersects(Flags::VOLATILE | Flags::COHERENT);
+            match op {
+                _ if op.is_pure() || self.aliasing.reads_fixed_memory(op, flags) => {}
+                Op::Load(place) if is_plain => self.load(value, place),
+                Op::Store(place) if is_plain => self.store(value, place),
+                _ => {
+                    self.known[self.oldest..].iter_mut().for_each(|known| known.unseen = false);
+                    self.other(value);
+                }
+            }
+        }
+        self.known.truncate(mark);
+        self.oldest = self.oldest.min(mark);
+        self.func.blocks[block].retain(|value| !self.removed[value.0 as usize]);
+    }
+
+    fn other(&mut self, value: Value) {
+        let Op::Region(region) = self.func[value].op else { return self.forget_written_by(value) };
+        if self.func.regions[region].kind == RegionKind::Loop && self.known[self.oldest..].iter().any(|it| it.holds) {
+            self.forget_written_in(self.func.regions[region].arms[0]);
+        }
+        for index in 0..self.func.regions[region].arms.len() {
+            self.block(self.func.regions[region].arms[index]);
+        }
+    }
+
+    /// A later turn sees these writes. Their indices are no help, since they may be those of another turn.
+    fn forget_written_in(&mut self, body: Block) {
+        let (shader, func, known) = (self.shader, &*self.func, &mut self.known[self.oldest..]);
+        func.walk(body, &mut |value| {
+            if func[value].op.has_side_effects() {
+                known.iter_mut().for_each(|known| known.holds &= !may_write(shader, func[value].op, known.place));
+            }
+        });
+    }
+
+    fn forget_written_by(&mut self, value: Value) {
+        let (shader, func) = (self.shader, &*self.func);
+        if func[value].op.has_side_effects() {
+            for known in self.known[self.oldest..].iter_mut().filter(|known| known.holds) {
+                known.holds = !may_write(shader, func[value].op, known.place) || are_apart(shader, func, value, known);
+            }
+        }
+    }
+
+    fn load(&mut self, load: Value, place: Place) {
+        if let Some(held) = self.find(load, place) {
+            self.loaded.set(load, self.known[held].value);
+            return self.remove(load);
+        }
+        let func = &*self.func;
+        if let (Place::Path(_), [path @ .., last]) = (place, func.args(load))
+            && let Some(index) = func.constant(*last)
+            && let Some(whole) = self.find_path(place, path).map(|held| self.known[held].value)
+            && index < func.ty(whole).components.into()
+        {
+            self.changed = true;
+            return edit::redefine(self.func, load, Op::Extract(index as u8), self.func.ty(load), &[whole]);
+        }
+        for known in self.known[self.oldest..].iter_mut().filter(|known| known.unseen) {
+            known.unseen = !may_overlap(self.shader, place, known.place) || are_apart(self.shader, func, load, known);
+        }
+        self.remember(Known { access: load, place, value: load, holds: true, unseen: false });
+    }
+
+    fn store(&mut self, store: Value, place: Place) {
+        let value = self.func.split_access(store).1[0];
+        match self.find(store, place).map(|held| &self.known[held]) {
+            Some(known) if known.value == value => return self.remove(store),
+            Some(&Known { access, unseen: true, .. }) => self.remove(access),
+            _ => {}
+        }
+        self.forget_written_by(store);
+        self.remember(Known { access: store, place, value, holds: true, unseen: true });
+    }
+
+    /// The entry for just what `access` loads or stores.
+    fn find(&self, access: Value, place: Place) -> Option<usize> {
+        let (path, data) = self.func.split_access(access);
+        let ty = self.func.ty(data.first().copied().unwrap_or(access));
+        self.find_path(place, path).filter(|&held| self.func.ty(self.known[held].value) == ty)
+    }
+
+    fn find_path(&self, place: Place, path: &[Value]) -> Option<usize> {
+        let matches = |known: &Known| known.holds && known.place == place && self.func.split_access(known.access).0 == path;
+        (self.oldest..self.known.len()).rfind(|&index| matches(&self.known[index]))
+    }
+
+    fn remember(&mut self, known: Known) {
+        self.known.push(known);
+        self.oldest = self.oldest.max(self.known.len().saturating_sub(WINDOW));
+    }
+
+    fn remove(&mut self, access: Value) {
+        self.removed[access.0 as usize] = true;
+        self.changed = true;
+    }
+}
+
+fn class(shader: &Shader, place: Place) -> Overlap {
+    place.var().map_or(Overlap::Buffers, |var| overlap_class(shader, var))
+}
+
+fn may_overlap(shader: &Shader, a: Place, b: Place) -> bool {
+    a.var() == b.var() || (class(shader, a) == class(shader, b) && class(shader, a) != Overlap::Nothing)
+}
+
+/// Whether after `op`, whatever its operands, `place` may hold something else.
+fn may_write(shader: &Shader, op: Op, place: Place) -> bool {
+    let space = place.var().map_or(Space::Storage, |var| shader.vars[var].space);
+    match op {
+        Op::Store(written) | Op::Atomic(written, ..) => may_overlap(shader, written, place),
+        Op::Image(image) => may_overlap(shader, Place::Path(image.image), place),
+        Op::Barrier(_) => space != Space::Local,
+        Op::EmitVertex => space == Space::Output,
+        _ => false,
+    }
+}
+
+/// Whether the indices prove that `access` touches none of what `known` is about.
+fn are_apart(shader: &Shader, func: &Function, access: Value, known: &Known) -> bool {
+    let (Op::Load(place) | Op::Store(place) | Op::Atomic(place, ..)) = func[access].op else { return false };
+    let ((a, data), b) = (func.split_access(access), func.split_access(known.access).0);
+    match (place, known.place) {
+        (Place::Path(var), Place::Path(other)) if var == other => {
+            // Two descriptors may name overlapping ranges of one buffer.
+            let ((descriptor_a, a), (descriptor_b, b)) = (shader.split_path(var, a), shader.split_path(var, b));
+            descriptor_a == descriptor_b && a.iter().zip(b).any(|(&a, &b)| differ(func, a, b))
+        }
+        (Place::Address { offset, .. }, Place::Address { offset: other, .. }) if a == b => {
+            let size = func.ty(data.first().copied().unwrap_or(access)).bytes();
+            offset.saturating_add(size) <= other || other.saturating_add(func.ty(known.value).bytes()) <= offset
+        }
+        _ => false,
+    }
+}
+
+/// Whether two indices are one value plus different constants.
+fn differ(func: &Function, a: Value, b: Value) -> bool {
+    let split = |index: Value| match (func.constant(index), func.alu_args(index, Alu::IAdd)) {
+        (Some(bits), _) => (None, bits),
+        (_, Some(&[base, step])) => func.constant(step).map_or((Some(index), 0), |bits| (Some(base), bits)),
+        _ => (Some(index), 0),
+    };
+    let (a, b) = (split(a), split(b));
+    a.0 == b.0 && a.1 != b.1
+}

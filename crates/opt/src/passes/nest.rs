@@ -1,0 +1,127 @@
+//! The part of `simplify-regions` that turns early exits into plain nesting.
+//!
+//! ```text
+//! scope {                                  scope {
+//!   if c { f(); exit scope (a) }     =>      r = if c { f(); exit (a) } else { g(); exit (b) }
+//!   g(); exit scope (b)                      exit scope (r)
+//! }                                        }
+//! ```
+//!
+//! The next sweep drops the scope, and `flatten` may then drop the branch. The same goes for an early `continue`.
+
+use prismc_ir::{Block, Flags, Function, IdVec, Op, RegionId, RegionKind, Type, Value};
+use smallvec::SmallVec;
+
+use super::edit;
+use crate::emitter::Values;
+
+/// With more jumps than this to one place, deep nesting costs more than the jumps do.
+const MAX_JUMPS: usize = 5;
+
+/// Returns whether anything changed.
+pub(crate) fn run(func: &mut Function) -> bool {
+    let mut jumps: IdVec<RegionId, [usize; 2]> = IdVec::filled(func.regions.len(), [0; 2]);
+    for &last in func.blocks.iter().filter_map(|block| block.last()) {
+        match func[last].op {
+            Op::Exit(region) => jumps[region][0] += 1,
+            Op::Continue(region) => jumps[region][1] += 1,
+            _ => {}
+        }
+    }
+    let mut nester = Nester { func, jumps, changed: false };
+    nester.block(Function::BODY);
+    nester.changed
+}
+
+struct Nester<'a> {
+    func: &'a mut Function,
+    /// How many exits and continues each region has.
+    jumps: IdVec<RegionId, [usize; 2]>,
+    changed: bool,
+}
+
+impl Nester<'_> {
+    fn block(&mut self, block: Block) {
+        let last = self.func.terminator(block);
+        let jump = self.func[last].op;
+        let is_candidate = match jump {
+            Op::Exit(region) => (2..=MAX_JUMPS).contains(&self.jumps[region][0]),
+            Op::Continue(region) => (2..=MAX_JUMPS).contains(&self.jumps[region][1]),
+            _ => false,
+        };
+        for position in 0..self.func.blocks[block].len() {
+            let Op::Region(region) = self.func[self.func.blocks[block][position]].op else { continue };
+            let absorbed = is_candidate && self.absorb_rest(block, position, region);
+            for index in 0..self.func.regions[region].arms.len() {
+                self.block(self.func.regions[region].arms[index]);
+            }
+            if absorbed {
+                self.changed = true;
+                return self.share_jump(block, region);
+            }
+        }
+    }
+
+    /// Moves what follows an `if` into its arms, if both then end with the block's own jump and there is a gain.
+    fn absorb_rest(&mut self, block: Block, position: usize, region: RegionId) -> bool {
+        let func = &mut *self.func;
+        let (data, last) = (&func.regions[region], func.terminator(block));
+        if data.kind != RegionKind::If {
+            return false;
+        }
+        let (arms, jump) = ([data.arms[0], data.arms[1]], func[last].op);
+        let ends = arms.map(|arm| func[func.terminator(arm)].op);
+        if let Some(leaving) = ends.iter().position(|&end| end == jump) {
+            let staying = arms[1 - leaving];
+            if ends[1 - leaving] != Op::Exit(region) || self.jumps[region][0] != 1 || !data.results.is_empty() {
+                return false;
+            }
+            let rest = func.blocks[block].split_off(position + 1);
+            func.blocks[staying].pop();
+            func.blocks[staying].extend(rest);
+            return true;
+        }
+        let is_last = position + 2 == func.blocks[block].len();
+        if !is_last || ends != [Op::Exit(region); 2] || self.jumps[region][0] != 2 {
+            return false;
+        }
+        if !arms.iter().any(|&arm| leaves_early(func, arm, jump)) {
+            return false;
+        }
+        for end in arms.map(|arm| func.terminator(arm)) {
+            let passed = |&arg: &Value| match func[arg].op {
+                Op::Result(from, index) if from == region => func.args(end)[index as usize],
+                _ => arg,
+            };
+            let args: Values = func.args(last).iter().map(passed).collect();
+            edit::redefine(func, end, jump, Type::VOID, &args);
+        }
+        func.regions[region].results.clear();
+        func.blocks[block].pop();
+        true
+    }
+
+    /// Makes the one jump with which both arms end follow the `if`.
+    fn share_jump(&mut self, block: Block, region: RegionId) {
+        let func = &mut *self.func;
+        let ends = [0, 1].map(|arm| func.terminator(func.regions[region].arms[arm]));
+        let types: SmallVec<[Type; 8]> = func.args(ends[0]).iter().map(|&arg| func.ty(arg)).collect();
+        let results: Values = types.into_iter().map(|ty| edit::add_result(func, region, ty)).collect();
+        let shared = func.create(func[ends[1]].op, Type::VOID, Flags::empty(), &results, func[ends[1]].pos);
+        func.blocks[block].push(shared);
+        ends.into_iter().for_each(|end| func.insts[end].op = Op::Exit(region));
+    }
+}
+
+/// Whether a block has an `if` with an arm that ends with `jump`, perhaps inside the `if` that comes last.
+fn leaves_early(func: &Function, block: Block, jump: Op) -> bool {
+    let values = &func.blocks[block];
+    values.iter().enumerate().any(|(position, &value)| match func[value].op {
+        Op::Region(region) if func.regions[region].kind == RegionKind::If => {
+            let is_last = position + 2 == values.len();
+            let leaves = |&arm: &Block| func[func.terminator(arm)].op == jump || is_last && leaves_early(func, arm, jump);
+            func.regions[region].arms.iter().any(leaves)
+        }
+        _ => false,
+    })
+}

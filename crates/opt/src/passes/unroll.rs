@@ -1,0 +1,248 @@
+//! `unroll`: picks the loops that the next sweep replaces with a copy of the body for each turn.
+//!
+//! ```text
+//! loop (i = 0) {                         f(0); if c(0) { exit scope }
+//!   if i >= 2 { exit }            =>     f(1); if c(1) { exit scope }
+//!   f(i); if c(i) { exit }
+//!   continue (i + 1)
+//! }
+//! ```
+//!
+//! Turns are counted by running the loop on what is constant in it, so any counter and any test will do.
+
+use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Space, Value, eval};
+use smallvec::SmallVec;
+
+use super::cost::cost;
+use crate::TargetOptions;
+
+/// For each loop to unroll, the turns that end with a `continue`.
+pub(crate) type Turns = IdVec<RegionId, Option<u32>>;
+
+/// The most turns of a loop that the source asks to have unrolled.
+const MAX_ASKED_TURNS: u32 = 1024;
+/// Straight-line loops that read memory get limits this many times higher, since unrolling lets their reads overlap.
+const READING_FACTOR: u32 = 4;
+/// No function is made larger than about this.
+const MAX_FUNCTION_COST: u32 = 1 << 17;
+/// How far an evaluation looks back from a test or from a counter's next value.
+const DEPTH: u32 = 8;
+
+/// The loops to unroll, if there are any.
+pub(crate) fn plan(shader: &Shader, target: &TargetOptions) -> Option<Turns> {
+    let func = &shader.func;
+    if !func.regions.iter().any(|region| region.kind == RegionKind::Loop) {
+        return None;
+    }
+    let regions = func.regions.len();
+    let mut planner = Planner {
+        shader,
+        target,
+        turns: IdVec::filled(regions, None),
+        open: IdVec::filled(regions, false),
+        continues: IdVec::filled(regions, SmallVec::new()),
+        costs: IdVec::filled(regions, 0),
+        allowance: MAX_FUNCTION_COST.saturating_sub(func.insts.len() as u32),
+    };
+    planner.block(Function::BODY);
+    planner.turns.iter().any(Option::is_some).then_some(planner.turns)
+}
+
+struct Planner<'a> {
+    shader: &'a Shader,
+    target: &'a TargetOptions,
+    turns: Turns,
+    open: IdVec<RegionId, bool>,
+    continues: IdVec<RegionId, SmallVec<[Value; 2]>>,
+    /// What each region costs once the planned loops are unrolled.
+    costs: IdVec<RegionId, u32>,
+    /// How much the whole function may still grow.
+    allowance: u32,
+}
+
+/// A branch that every turn passes, and that ends the loop.
+struct Test {
+    condition: Value,
+    leaves_when: bool,
+    /// What the turn has cost by then.
+    cost_before: u32,
+}
+
+impl Planner<'_> {
+    /// Plans inner loops first, and returns the block's cost.
+    fn block(&mut self, block: Block) -> u32 {
+        let func = &self.shader.func;
+        let mut total = 0u32;
+        for &value in &func.blocks[block] {
+            match func[value].op {
+                Op::Region(region) => {
+                    self.open[region] = true;
+                    let arms = func.regions[region].arms.iter();
+                    self.costs[region] = arms.fold(0, |sum: u32, &arm| sum.saturating_add(self.block(arm)));
+                    if func.regions[region].kind == RegionKind::Loop {
+                        self.consider(region, value);
+                    }
+                    self.open[region] = false;
+                    total = total.saturating_add(self.costs[region]);
+                }
+                Op::Continue(region) => self.continues[region].push(value),
+                _ => total = total.saturating_add(cost(func, value)),
+            }
+        }
+        total
+    }
+
+    fn consider(&mut self, region: RegionId, inst: Value) -> Option<()> {
+        let (func, target) = (&self.shader.func, self.target);
+        let (hints, body) = (func[inst].flags, func.regions[region].arms[0]);
+        let asked = hints.contains(Flags::UNROLL);
+        let mut tests = Vec::new();
+        self.find_tests(body, &mut 0, &mut tests);
+        let mut turn = Turn::first(func, region, inst);
+        let indexes_local = self.indexes_local_array(body, &turn);
+        let factor = if tests.len() == 1 && self.only_reads_in_line(body) { READING_FACTOR } else { 1 };
+        let max_turns = if asked { MAX_ASKED_TURNS } else { factor * target.unroll_turns };
+        let (turns, last) = turn.count(&tests, &self.continues[region], max_turns)?;
+
+        let before = self.costs[region];
+        let after = before.saturating_mul(turns).saturating_add(last.cost_before);
+        let limit = match () {
+            _ if hints.contains(Flags::DONT_UNROLL) => return None,
+            _ if asked || indexes_local => target.needed_unroll_cost,
+            _ => (factor * target.unroll_cost).min(target.needed_unroll_cost),
+        };
+        if before.saturating_mul(turns) <= limit || turns == 0 || (turns == 1 && last.cost_before <= limit) {
+            self.allowance = self.allowance.checked_sub(after.saturating_sub(before))?;
+            (self.turns[region], self.costs[region]) = (Some(turns), after);
+        }
+        Some(())
+    }
+
+    fn find_tests(&self, block: Block, cost_before: &mut u32, tests: &mut Vec<Test>) {
+        let func = &self.shader.func;
+        let leaves = |&arm: &Block| matches!(func[func.terminator(arm)].op, Op::Exit(region) if self.open[region]);
+        for &value in &func.blocks[block] {
+            let Op::Region(id) = func[value].op else {
+                *cost_before = cost_before.saturating_add(cost(func, value));
+                continue;
+            };
+            let region = &func.regions[id];
+            match (&region.kind, region.arms.iter().position(leaves)) {
+                (RegionKind::Scope, _) => {
+                    self.find_tests(region.arms[0], cost_before, tests);
+                    continue;
+                }
+                (RegionKind::If, Some(arm)) => {
+                    tests.push(Test { condition: func.args(value)[0], leaves_when: arm == 0, cost_before: *cost_before })
+                }
+                _ => {}
+            }
+            *cost_before = cost_before.saturating_add(self.costs[id]);
+        }
+    }
+
+    /// Whether unrolling makes some index into a local array a constant.
+    fn indexes_local_array(&self, body: Block, first: &Turn) -> bool {
+        let func = &self.shader.func;
+        let mut found = false;
+        func.walk(body, &mut |value| {
+            if let Op::Load(Place::Path(var)) | Op::Store(Place::Path(var)) = func[value].op
+                && !found
+                && self.shader.vars[var].space == Space::Local
+            {
+                let counts = |&index: &Value| func.constant(index).is_none() && first.feeds(index, DEPTH / 2);
+                found = func.split_access(value).0.iter().any(counts);
+            }
+        });
+        found
+    }
+
+    /// Whether the body reads a buffer or an image, and has no region but its one test.
+    fn only_reads_in_line(&self, body: Block) -> bool {
+        let func = &self.shader.func;
+        let ops = func.blocks[body].iter().map(|&value| func[value].op);
+        let reads = |op: Op| match op {
+            Op::Load(place) => place.var().is_none_or(|var| self.shader.vars[var].space.has_descriptors()),
+            Op::Image(image) => !image.kind.writes(),
+            _ => false,
+        };
+        ops.clone().filter(|op| matches!(op, Op::Region(_))).count() == 1 && ops.clone().any(reads)
+    }
+}
+
+/// The channels of a loop's parameters that are known in one turn.
+struct Turn<'a> {
+    func: &'a Function,
+    region: RegionId,
+    /// The parameter's index, the channel, and the bits.
+    known: SmallVec<[(u32, u8, u64); 8]>,
+}
+
+impl<'a> Turn<'a> {
+    fn first(func: &'a Function, region: RegionId, inst: Value) -> Self {
+        let mut turn = Self { func, region, known: SmallVec::new() };
+        for (index, &arg) in (0..).zip(func.args(inst)) {
+            for channel in 0..func.ty(arg).components {
+                let bits = turn.evaluate(arg, channel, 2);
+                turn.known.extend(bits.map(|bits| (index, channel, bits)));
+            }
+        }
+        turn
+    }
+
+    /// Runs the loop until one of `tests` ends it.
+    fn count<'t>(&mut self, tests: &'t [Test], continues: &[Value], max_turns: u32) -> Option<(u32, &'t Test)> {
+        for turns in 0..=max_turns {
+            let outcome = |test: &Test| self.evaluate(test.condition, 0, DEPTH).map(|bits| bits != 0);
+            if let Some(last) = tests.iter().find(|test| outcome(test) == Some(test.leaves_when)) {
+                return Some((turns, last));
+            }
+            if self.known.is_empty() {
+                break;
+            }
+            let next = |&(index, channel, _): &(u32, u8, u64)| {
+                let passed = |&jump: &Value| self.evaluate(self.func.args(jump)[index as usize], channel, DEPTH);
+                let bits = passed(continues.first()?)?;
+                continues[1..].iter().all(|jump| passed(jump) == Some(bits)).then_some((index, channel, bits))
+            };
+            self.known = self.known.iter().filter_map(next).collect();
+        }
+        None
+    }
+
+    /// Whether `value` is computed from a known parameter.
+    fn feeds(&self, value: Value, depth: u32) -> bool {
+        match self.func[value].op {
+            Op::Param(region, index) => region == self.region && self.known.iter().any(|known| known.0 == index),
+            op => op.is_pure() && depth > 0 && self.func.args(value).iter().any(|&arg| self.feeds(arg, depth - 1)),
+        }
+    }
+
+    fn evaluate(&self, value: Value, channel: u8, depth: u32) -> Option<u64> {
+        let func = self.func;
+        let args = func.args(value);
+        let operand = |arg: Value, channel: u8| self.evaluate(arg, channel, depth.checked_sub(1)?);
+        match func[value].op {
+            Op::Const(bits) => Some(bits),
+            Op::Param(region, index) if region == self.region => {
+                self.known.iter().find(|known| (known.0, known.1) == (index, channel)).map(|known| known.2)
+            }
+            Op::Vec => operand(args[usize::from(channel)], 0),
+            Op::Extract(index) => operand(args[0], index),
+            Op::Swizzle(indices) => operand(args[0], indices[usize::from(channel)]),
+            Op::Alu(Alu::Select) => operand(args[if operand(args[0], channel)? != 0 { 1 } else { 2 }], channel),
+            Op::Alu(alu @ (Alu::And | Alu::Or)) if func.ty(value).scalar.bits() == 1 => {
+                let (decisive, a, b) = (u64::from(alu == Alu::Or), operand(args[0], channel), operand(args[1], channel));
+                if a == Some(decisive) || b == Some(decisive) { Some(decisive) } else { a.and(b) }
+            }
+            Op::Alu(alu) if alu.is_componentwise() => {
+                let mut bits = [0; 4];
+                for (bits, &arg) in bits.iter_mut().zip(args) {
+                    *bits = operand(arg, channel)?;
+                }
+                Some(eval::scalar(alu, func.ty(value).scalar, func.ty(args[0]).scalar, bits))
+            }
+            _ => None,
+        }
+    }
+}
