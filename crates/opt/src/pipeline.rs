@@ -3,7 +3,8 @@
 use prismc_ir::Shader;
 
 use crate::lower::{self};
-use crate::passes::{dead_code, fuse_fma, promote};
+use crate::passes::{dead_code, flatten, forward, fuse_fma, hoist, nest, promote, sink, unroll};
+use crate::rewriter::rewrite_unrolling;
 use crate::{Config, Pass, Phase, Settings, TargetOptions, rewrite};
 
 /// Why a shader cannot be lowered.
@@ -22,12 +23,17 @@ pub type TargetLowering<'a> = &'a dyn Fn(&mut Shader, Config) -> Result<(), Erro
 const SWEEP: &[Pass] =
     &[Pass::Fold, Pass::Algebra, Pass::NumberValues, Pass::DeadCode, Pass::ShrinkPhis, Pass::SimplifyRegions];
 
+/// Only loops nested deeper than this, whose counts depend on each other, would gain from more rounds.
+const MAX_ROUNDS: usize = 6;
+
 /// Optimizes a shader for SPIR-V output: vectors and paths stay.
 pub fn optimize(shader: &mut Shader, settings: &Settings) {
     let mut pipeline = Pipeline::new(shader, &TargetOptions::SPIRV, settings, Phase::Main);
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
     pipeline.sweep();
-    pipeline.simplify();
+    if pipeline.simplify() {
+        pipeline.sweep();
+    }
     pipeline.finish();
 }
 
@@ -71,18 +77,39 @@ impl<'a> Pipeline<'a> {
         Self { shader, config: Config { target, disabled: settings.disabled, phase }, settings, verifies }
     }
 
-    /// The passes that expose work for each other.
-    fn simplify(&mut self) {
-        if self.config.target.scalar {
-            self.pass(Pass::SelectArrays, lower::select_arrays);
+    /// The passes that expose work for each other. Returns whether they have left some for the next sweep.
+    fn simplify(&mut self) -> bool {
+        let mut may_select_arrays = self.config.target.scalar;
+        for _ in 0..MAX_ROUNDS {
+            let mut reshaped = self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
+            let mut untidy = self.pass(Pass::ForwardMemory, |shader, _| forward::run(shader));
+            if !self.shader.func.regions.is_empty() {
+                // Costs must not count what the last sweep left unused.
+                self.pass(Pass::DeadCode, dead_code::run);
+                reshaped |= self.pass(Pass::SimplifyRegions, |shader, _| nest::run(&mut shader.func));
+                untidy |= self.pass(Pass::Flatten, |shader, config| flatten::run(shader, config.target));
+            }
+            if self.config.runs(Pass::Unroll)
+                && let Some(turns) = unroll::plan(self.shader, self.config.target)
+            {
+                self.pass(Pass::Unroll, |shader, config| rewrite_unrolling(shader, config, &turns, &mut |_, _| None));
+            } else if reshaped {
+                self.sweep();
+            } else if std::mem::take(&mut may_select_arrays) && self.pass(Pass::SelectArrays, lower::select_arrays) {
+                self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
+                self.sweep();
+            } else {
+                return untidy;
+            }
         }
-        if self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader)) {
-            self.sweep();
-        }
+        false
     }
 
+    /// Settles what is computed, and where.
     fn finish(&mut self) {
         self.step("dead-code", &[Pass::DeadCode], dead_code::run);
+        self.pass(Pass::HoistInvariants, |shader, config| hoist::run(shader, config.target));
+        self.pass(Pass::Sink, |shader, config| sink::run(shader, config.target));
     }
 
     fn sweep(&mut self) {

@@ -1,8 +1,15 @@
 //! The passes, one a file.
 
+mod cost;
 pub(crate) mod dead_code;
 pub(crate) mod edit;
+pub(crate) mod flatten;
+pub(crate) mod forward;
 pub(crate) mod fuse_fma;
+pub(crate) mod hoist;
 pub(crate) mod memory;
+pub(crate) mod nest;
 pub(crate) mod promote;
+pub(crate) mod sink;
 mod slots;
+pub(crate) mod unroll;

@@ -21,13 +21,11 @@ const MAX_JUMPS: usize = 5;
 /// Returns whether anything changed.
 pub(crate) fn run(func: &mut Function) -> bool {
     let mut jumps: IdVec<RegionId, [usize; 2]> = IdVec::filled(func.regions.len(), [0; 2]);
-    for &last in func.blocks.iter().filter_map(|block| block.last()) {
-        match func[last].op {
-            Op::Exit(region) => jumps[region][0] += 1,
-            Op::Continue(region) => jumps[region][1] += 1,
-            _ => {}
-        }
-    }
+    func.walk(Function::BODY, &mut |value| match func[value].op {
+        Op::Exit(region) => jumps[region][0] += 1,
+        Op::Continue(region) => jumps[region][1] += 1,
+        _ => {}
+    });
     let mut nester = Nester { func, jumps, changed: false };
     nester.block(Function::BODY);
     nester.changed
