@@ -14,6 +14,8 @@ use crate::{Case, Verdict};
 
 /// After how many deviating runs the words are looked at again. Seeds come in groups of these sizes.
 const ROUNDS: [u64; 6] = [2, 4, 8, 16, 48, 128];
+/// The runs are a sample, and stop short of the ends of what is allowed. A range grows by this part on each side.
+const MARGIN: f64 = 0.5;
 /// A range shows something if its width is at most this part of its larger end, or of 1.
 const NARROW: f64 = 1.0 / 8.0;
 
@@ -102,14 +104,11 @@ impl<'a> Bounds<'a> {
 
     /// The word in each run that has it; `None` if it is undefined in any.
     fn samples(&self, &Difference { place, scalar, .. }: &Difference) -> Option<Vec<u64>> {
-        let mut samples = Vec::with_capacity(self.runs.len());
-        for run in &self.runs {
-            if !matches!(place, Place::Output(index, _) if is_defined(run, place) && run.outcome.invocations[index].is_none())
-            {
-                samples.push(self.words.at(&run.outcome, place, scalar).filter(|_| is_defined(run, place))?);
-            }
+        let is_discarded = |run: &Run| matches!(place, Place::Output(at, _) if run.outcome.invocations[at].is_none());
+        if !self.runs.iter().all(|run| is_defined(run, place)) {
+            return None;
         }
-        Some(samples)
+        self.runs.iter().filter(|run| !is_discarded(run)).map(|run| self.words.at(&run.outcome, place, scalar)).collect()
     }
 
     fn fit(&self, word: &Difference) -> Fit {
@@ -137,7 +136,7 @@ impl<'a> Bounds<'a> {
             return "it has one answer".into();
         }
         let (low, high) = range(samples.iter().map(|&bits| number(word.scalar, bits)));
-        format!("Vulkan allows {low:?} to {high:?}")
+        format!("runs within Vulkan's precision give {low:?} to {high:?}")
     }
 }
 
@@ -151,7 +150,8 @@ fn range(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
 
 fn fit_of_number(scalar: Scalar, samples: impl Iterator<Item = u64> + Clone, found: u64) -> Fit {
     let (low, high) = range(samples.clone().map(|bits| number(scalar, bits)));
-    let is_between = low < high && (low..=high).contains(&number(scalar, found));
+    let margin = MARGIN * (high - low);
+    let is_between = low < high && (low - margin..=high + margin).contains(&number(scalar, found));
     if !is_between && !samples.clone().any(|bits| is_same(scalar, bits, found)) {
         Fit::Outside
     } else if low == high || high - low <= NARROW * low.abs().max(high.abs()).clamp(1.0, f64::MAX) {

@@ -82,3 +82,29 @@ fn colours_are_compared_after_their_export() {
     assert_mismatch(verdict(FRAGMENT, "store @out, %x", "store @out, %x\ndiscard true"), "is discarded");
     assert_mismatch(verdict(FRAGMENT, "store @out, %x", ""), "is unwritten");
 }
+
+/// Like [`computed`], for a candidate that has a device's freedoms.
+fn bounded(reference: &str, candidate: &str) -> Verdict {
+    let [reference, candidate] =
+        [reference, candidate].map(|code| shader(COMPUTE, &format!("{code}\nstore @data[0, %i], %y")));
+    over_cases(&portable_cases(&reference, 8).unwrap(), |case| {
+        let found = prismc_interp::run(&candidate, &case.workload, &options(8)).map(|run| run.outcome);
+        Bounds::new(&reference, case, 8, Deviant::Device).judge(found, None)
+    })
+}
+
+#[test]
+fn bounds_allow_only_the_freedoms_that_an_instruction_has() {
+    let (fused, divided) = ("%y = ffma %x, %x, 0.1", "%y = fdiv %x, 3.0");
+    assert_eq!(bounded("%p = fmul %x, %x !contract\n%y = fadd %p, 0.1 !contract", fused), Verdict::Pass);
+    assert_mismatch(bounded("%p = fmul %x, %x\n%y = fadd %p, 0.1", fused), "it has one answer");
+    assert_eq!(bounded(divided, "%y = fmul %x, 0.33333334"), Verdict::Pass);
+    assert_mismatch(bounded(divided, "%y = fmul %x, 0.333334"), "runs within Vulkan's precision give");
+}
+
+#[test]
+fn bounds_that_allow_anything_prove_nothing() {
+    let hash = |x| format!("%s = fsin {x}\n%big = fmul %s, 43758.5\n%y = ffract %big");
+    let verdict = bounded(&hash("%x"), &format!("%near = fadd %x, 0.00001\n{}", hash("%near")));
+    assert_eq!(verdict, Verdict::Inconclusive("Vulkan's precision leaves most results open".into()));
+}

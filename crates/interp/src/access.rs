@@ -1,12 +1,12 @@
 //! Loads, stores and atomics.
 
-use prismc_ir::{Alu, AtomicOp, Flags, MemTypeKind, Place, Scalar, Value, Var, eval};
+use prismc_ir::{Alu, AtomicOp, Flags, MemTypeKind, Place, Scalar, Space, Value, Var, eval};
 use prismc_workload::RunError;
 
 use crate::Resource;
 use crate::program::is_private;
 use crate::shadow::Write;
-use crate::subgroup::{Executor, Word, lanes};
+use crate::subgroup::{Executor, Subgroup, Word, lanes};
 
 /// Where one lane's scalar lies.
 #[derive(Clone, Copy)]
@@ -52,16 +52,66 @@ pub fn atomic_result(atomic: AtomicOp, scalar: Scalar, old: u64, data: u64, comp
 
 impl Executor<'_> {
     pub fn load(&mut self, value: Value, place: Place) -> Result<(), RunError> {
-        let scalar = self.scalar(value);
-        self.for_each_location(value, place, value, self.subgroup.active, |this, location, component, lane| {
+        let (scalar, active) = (self.scalar(value), self.subgroup.active);
+        if let Some(fixed) = self.fixed_private_place(value, place) {
+            let size = scalar.bytes() as usize;
+            self.for_each_private(fixed, value, |subgroup, offset, column, lane| {
+                let word = subgroup.private.read(offset, size);
+                subgroup.registers.set(column, lane, Word { bits: word.bits & scalar.mask(), ..word });
+            });
+            return Ok(());
+        }
+        let space = place.var().map(|var| self.program.shader.vars[var].space);
+        let is_same_for_all = matches!(space, Some(Space::Uniform | Space::Push)) && self.has_constant_place(value);
+        let first = active.trailing_zeros() as usize;
+        let reading = if is_same_for_all { 1 << first } else { active };
+        self.for_each_location(value, place, value, reading, |this, location, component, lane| {
             let word = this.read(location, scalar, lane);
             this.set(value, component, lane, word);
             Ok(())
-        })
+        })?;
+        if is_same_for_all {
+            self.define(value, |this, component, _| this.get(value, component, first));
+        }
+        Ok(())
+    }
+
+    fn has_constant_place(&self, value: Value) -> bool {
+        let func = self.program.func;
+        func.split_access(value).0.iter().all(|&operand| func.constant(operand).is_some())
+    }
+
+    /// For a constant path into an invocation's own variable: the offset in lane 0, and the step between components.
+    fn fixed_private_place(&self, value: Value, place: Place) -> Option<(usize, usize)> {
+        let start = self.program.private_offsets[place.var()?].filter(|_| self.has_constant_place(value))?;
+        let offset = self.path_offset(value, self.program.func.split_access(value).0, 0)?;
+        Some((start + offset as usize, self.program.paths[value].as_ref()?.component_stride as usize))
+    }
+
+    /// Visits the private offset and the register column of each component of `moved` in each active lane.
+    fn for_each_private(
+        &mut self,
+        (start, stride): (usize, usize),
+        moved: Value,
+        visit: impl Fn(&mut Subgroup, usize, usize, usize),
+    ) {
+        for component in self.components(moved) {
+            let (start, column) = (start + component * stride, self.program.columns[moved] + component);
+            for lane in lanes(self.subgroup.active) {
+                visit(self.subgroup, start + lane * self.program.private_size, column, lane);
+            }
+        }
     }
 
     pub fn store(&mut self, value: Value, place: Place) -> Result<(), RunError> {
         let data = self.program.func.split_access(value).1[0];
+        if let Some(fixed) = self.fixed_private_place(value, place) {
+            let size = self.scalar(data).bytes() as usize;
+            self.for_each_private(fixed, data, |subgroup, offset, column, lane| {
+                subgroup.private.write(offset, size, subgroup.registers.get(column, lane));
+            });
+            return Ok(());
+        }
         self.for_each_location(value, place, data, self.writing_lanes(place), |this, location, component, lane| {
             this.write(value, location, this.scalar(data), lane, this.get(data, component, lane), None)
         })

@@ -59,8 +59,7 @@ impl Executor<'_> {
             for lane in lanes(self.subgroup.launched) {
                 let start = lane * program.private_size + start;
                 if let Some(bytes) = &variable.initializer {
-                    self.subgroup.private.bytes[start..][..bytes.len()].copy_from_slice(bytes);
-                    self.subgroup.private.poison[start..][..bytes.len()].fill(false);
+                    self.subgroup.private.initialize(start, bytes);
                 }
                 for leaf in program.leaves[var].iter().filter(|_| variable.space == Space::Input) {
                     let word = self.input_leaf(leaf, lane, None);

@@ -83,22 +83,41 @@ impl Registers {
 }
 
 /// The bytes of the variables that each lane has to itself, lane after lane.
+///
+/// Unoptimized shaders spend most of their time here, so every access moves eight bytes and masks them.
 #[derive(Default)]
 pub struct PrivateMemory {
-    pub bytes: Vec<u8>,
-    pub poison: Vec<bool>,
+    bytes: Vec<u8>,
+    /// All ones for each undefined byte.
+    poison: Vec<u8>,
 }
 
 impl PrivateMemory {
-    pub fn read(&self, offset: usize, size: usize) -> Word {
-        let mut bytes = [0; 8];
-        bytes[..size].copy_from_slice(&self.bytes[offset..][..size]);
-        Word { bits: u64::from_le_bytes(bytes), poison: self.poison[offset..][..size].contains(&true) }
+    fn undefined(size: usize) -> Self {
+        Self { bytes: vec![JUNK as u8; size + 8], poison: vec![u8::MAX; size + 8] }
     }
 
+    pub fn initialize(&mut self, offset: usize, bytes: &[u8]) {
+        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
+        self.poison[offset..][..bytes.len()].fill(0);
+    }
+
+    #[inline]
+    pub fn read(&self, offset: usize, size: usize) -> Word {
+        let read = |bytes: &[u8]| u64::from_le_bytes(*bytes[offset..].first_chunk().expect("the end is padded"));
+        let mask = lanes_below(8 * size);
+        Word { bits: read(&self.bytes) & mask, poison: read(&self.poison) & mask != 0 }
+    }
+
+    #[inline]
     pub fn write(&mut self, offset: usize, size: usize, word: Word) {
-        self.bytes[offset..][..size].copy_from_slice(&word.bits.to_le_bytes()[..size]);
-        self.poison[offset..][..size].fill(word.poison);
+        let mask = lanes_below(8 * size);
+        let write = |bytes: &mut [u8], bits: u64| {
+            let chunk = bytes[offset..].first_chunk_mut().expect("the end is padded");
+            *chunk = (u64::from_le_bytes(*chunk) & !mask | bits & mask).to_le_bytes();
+        };
+        write(&mut self.bytes, word.bits);
+        write(&mut self.poison, if word.poison { mask } else { 0 });
     }
 }
 
@@ -161,8 +180,7 @@ impl Subgroup {
 
     /// Makes the subgroup ready to run `count` invocations from the start, with their variables undefined.
     pub fn reset(&mut self, program: &Program, group: [u32; 3], first: usize, count: usize) {
-        let size = program.private_size * count;
-        self.private = PrivateMemory { bytes: vec![JUNK as u8; size], poison: vec![true; size] };
+        self.private = PrivateMemory::undefined(program.private_size * count);
         self.outputs = vec![Outputs::new(); count];
         self.frames = vec![Frame::body()];
         (self.group, self.first, self.launched, self.active) = (group, first, lanes_below(count), lanes_below(count));

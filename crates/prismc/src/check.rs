@@ -132,3 +132,41 @@ impl EntryPoint<'_> {
         Ok([lowering, optimizations, freedoms, machine_code])
     }
 }
+
+#[cfg(all(test, feature = "glsl"))]
+mod tests {
+    use super::*;
+    use crate::Source;
+
+    /// How many words a shader's code has, and in how many of them one flipped bit is reported as a mismatch.
+    fn damage_each_word(example: &str, target: Target) -> (usize, usize) {
+        let options = Options::new();
+        let source = Source::open(format!("{}/../../examples/{example}", env!("CARGO_MANIFEST_DIR")), &options).unwrap();
+        let entry = source.only_entry_point().unwrap();
+        let lowered = entry.lower(target, entry.read().unwrap(), &options).unwrap();
+        let cases = prismc_check::cases(&lowered.shader, lowered.subgroup_size).unwrap();
+        let mut code = entry.generate(&lowered, &options).unwrap().executable;
+        let size = code.statistics().unwrap().into_iter().find(|statistic| statistic.0 == "Code size").unwrap().1;
+        let mut verdict_with = |byte: usize, flipped: u8| {
+            code.code_mut()[byte] ^= flipped;
+            let verdict = prismc_check::check(&lowered.shader, &cases, |workload| code.simulate(workload));
+            code.code_mut()[byte] ^= flipped;
+            verdict
+        };
+        assert_eq!(verdict_with(0, 0), Verdict::Pass);
+        let words = size as usize / 4;
+        let is_caught = |word: &usize| matches!(verdict_with(4 * word + word % 4, 1 << (word % 7)), Verdict::Mismatch(_));
+        (words, (0..words).filter(is_caught).count())
+    }
+
+    #[test]
+    fn damaged_binaries_are_caught() {
+        for target in Target::all() {
+            for example in ["lighting.frag", "skinning.vert", "prefix_sum.comp"] {
+                // Some bits do no harm: those of cache policies, hints, stricter waits, and the ends of literals.
+                let (words, caught) = damage_each_word(example, target);
+                assert!(words > 20 && 4 * caught >= 3 * words, "{example} on {target}: {caught} of {words}");
+            }
+        }
+    }
+}

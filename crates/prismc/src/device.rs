@@ -1,5 +1,7 @@
 //! Comparing SPIR-V before and after the optimizer, and the interpreter, on a Vulkan device.
 
+use std::collections::BTreeMap;
+
 use prismc_check::{Bounds, Verdict};
 use prismc_interp::Deviant;
 use prismc_vulkan::ProgramOptions;
@@ -41,19 +43,17 @@ impl EntryPoint<'_> {
         let pipeline =
             ProgramOptions { entry: Some(self.name().to_owned()), specialization: module.specialization(&program) };
         let (shader, subgroup_size) = (&program.shader, device.0.subgroup_size());
-        let cases = prismc_check::portable_cases(shader, subgroup_size);
-        let mut known = std::collections::BTreeMap::new();
         let mut report = |step: &str, verdict| report(Comparison { step: step.to_owned(), verdict });
-        let cases = match &cases {
+        let cases = &match prismc_check::portable_cases(shader, subgroup_size) {
             Ok(cases) => cases,
             Err(reason) => {
-                report("original on the device", Verdict::Inconclusive(reason.clone()));
+                report("device", Verdict::Inconclusive(reason));
                 return Ok(());
             }
         };
-        known.extend(
-            cases.iter().map(|case| (case.seed, (Bounds::new(shader, case, subgroup_size, Deviant::Device), None))),
-        );
+        // For each seed: the bounds, and what the original gave.
+        let start = |case| (Bounds::new(shader, case, subgroup_size, Deviant::Device), None);
+        let mut known: BTreeMap<_, _> = cases.iter().map(|case| (case.seed, start(case))).collect();
 
         let mut run = device.runner(self.spirv()?.0, &pipeline);
         let verdict = prismc_check::over_cases(cases, |case| {

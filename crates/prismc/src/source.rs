@@ -65,10 +65,11 @@ impl Source {
             is_translated: false,
             entries: Vec::new(),
         };
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         if prismc_spirv::is_spirv(bytes) || has_extension(path, "spv") {
             source.add_spirv(bytes)?;
-        } else if bytes.starts_with(IR_SIGNATURE) || has_extension(path, "ir") {
-            source.add_ir(bytes)?;
+        } else if text.starts_with(IR_SIGNATURE) || has_extension(path, "ir") {
+            source.add_ir(text)?;
         } else if let Some(language) = Language::from_path(path).or(options.frontend.stage.map(|_| Language::Glsl)) {
             source.add_translated(language, bytes)?;
         } else {
