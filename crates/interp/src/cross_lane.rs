@@ -1,6 +1,6 @@
 //! Derivatives and subgroup operations.
 
-use prismc_ir::{Alu, Derivative, Scalar, SubgroupOp, Value, eval};
+use prismc_ir::{Alu, Derivative, Flags, Scalar, SubgroupOp, Value, eval};
 
 use crate::subgroup::{Executor, Mask, Word, has_lane, lanes, lanes_below};
 
@@ -74,8 +74,10 @@ impl Executor<'_> {
                 self.components(value).for_each(|component| self.reduce(value, component, op, alu));
             }
         }
-        // Whether helpers take part is up to the target, except within a quad.
-        if active & self.subgroup.helpers != 0 && !matches!(op, QuadBroadcast | QuadSwap(_)) {
+        // Whether helpers take part is up to the target, except within a quad and where a descriptor is picked.
+        let includes_helpers =
+            matches!(op, QuadBroadcast | QuadSwap(_)) || self.program.func[value].flags.contains(Flags::NON_UNIFORM);
+        if active & self.subgroup.helpers != 0 && !includes_helpers {
             self.spoil(value);
         }
     }

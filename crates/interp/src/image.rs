@@ -133,14 +133,19 @@ impl Executor<'_> {
         Point::on_face(s - 1.0, t - 1.0, slice as u32 % 8, (slice as u32 / 8) as f32)
     }
 
-    /// `None` unless the whole quad is there, with defined coordinates.
+    /// `None` unless the whole quad is there, with defined coordinates and one descriptor.
     fn quad_gradients(&self, request: Request) -> Option<Gradients> {
         let coordinates = [ImageArg::Coord, ImageArg::FaceCoord]
             .iter()
             .find_map(|&arg| self.operand(request.value, request.op, arg))?;
         let usable: Mask = self.subgroup.active & !self.poison(coordinates);
         let first = request.lane & !3;
-        (usable >> first & 0xf == 0xf).then(|| {
+        let mut indices = [ImageArg::ImageIndex, ImageArg::SamplerIndex]
+            .into_iter()
+            .filter_map(|arg| self.operand(request.value, request.op, arg));
+        let is_one_image = indices
+            .all(|index| (1..4).all(|lane| self.get(index, 0, first + lane).bits == self.get(index, 0, first).bits));
+        (usable >> first & 0xf == 0xf && is_one_image).then(|| {
             Gradients::of_quad(&[0, 1, 2, 3].map(|lane| self.point(Request { lane: first + lane, ..request })))
         })
     }

@@ -261,7 +261,8 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 8;
         /// An access that other invocations must see, or that must see theirs, once ordered by a barrier.
         const COHERENT = 1 << 9;
-        /// The descriptor index may differ between lanes.
+        /// The descriptor index may differ between lanes. On a subgroup operation, which then picks one of those
+        /// indices: helper lanes take part.
         const NON_UNIFORM = 1 << 10;
         /// A loop that the source asks to have unrolled.
         const UNROLL = 1 << 11;

@@ -97,6 +97,7 @@ impl Waterfall<'_> {
                 continue;
             }
             args[position] = self.append(turn, Op::Subgroup(SubgroupOp::BroadcastFirst), Type::I32, &[index]);
+            self.func.insts[args[position]].flags = Flags::NON_UNIFORM;
             let same = self.append(turn, Op::Alu(Alu::IEq), Type::BOOL, &[index, args[position]]);
             is_served = Some(
                 is_served.map_or(same, |so_far| self.append(turn, Op::Alu(Alu::And), Type::BOOL, &[so_far, same])),

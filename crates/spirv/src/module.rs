@@ -148,7 +148,9 @@ impl<'a> Module<'a> {
     fn index_global(&mut self, inst: Instruction<'a>) -> Result<()> {
         match inst.op {
             Op::Capability => self.capabilities.push(inst.word(0)?),
-            Op::Extension | Op::ExecutionMode | Op::ExecutionModeId | Op::String | Op::ExtInstImport => self.preamble.push(inst),
+            Op::Extension | Op::ExecutionMode | Op::ExecutionModeId | Op::String | Op::ExtInstImport => {
+                self.preamble.push(inst)
+            }
             Op::EntryPoint => self.entry_points.push(entry_point(inst)?),
             Op::Name => self.facts.entry(inst.word(0)?).name = inst.at as u32,
             Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate(inst, None, 1)?,

@@ -16,6 +16,7 @@ const SKIP_WORTH_A_BRANCH: u32 = 16;
 
 pub(super) fn simplify(program: &mut Program) {
     let blocks = &mut program.blocks;
+    share_end(blocks);
     // Backwards, so that inner branches are gone when outer ones are weighed.
     for index in (0..blocks.len()).rev() {
         let mut exit = blocks[index].exit;
@@ -28,6 +29,20 @@ pub(super) fn simplify(program: &mut Program) {
         blocks[index].exit = exit;
     }
     merge_and_compact(blocks);
+}
+
+/// If the last block does nothing but end the wave, the block before it can run into it.
+fn share_end(blocks: &mut [Block]) {
+    let last = blocks.len() - 1;
+    if blocks[last].exit != Exit::End || blocks[last].insts.len() != 1 {
+        return;
+    }
+    if let Some(block) =
+        blocks[..last].iter_mut().rfind(|block| !block.insts.is_empty()).filter(|block| block.exit == Exit::End)
+    {
+        block.insts.pop();
+        block.exit = Exit::Jump(last);
+    }
 }
 
 fn retarget(exit: &mut Exit, map: impl Fn(usize) -> usize) {

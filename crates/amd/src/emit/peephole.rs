@@ -88,6 +88,7 @@ impl Walk<'_> {
                 .or_else(|| self.negated_save(&inst))
                 .or_else(|| self.direct_write(&inst))
                 .or_else(|| self.compare_into_exec(&inst))
+                .or_else(|| self.narrowed_already(&inst))
         } else {
             self.repeated_test(&inst).or_else(|| self.signed_addition(&inst))
         }
@@ -116,7 +117,11 @@ impl Walk<'_> {
 
     /// The index of the latest instruction before the current one that writes any of `set`.
     fn writer(&self, set: Scalars) -> Option<usize> {
-        (0..self.end - 1).rev().take(REACH).find(|&at| Effect::of(&self.insts[at], self.wave).writes & set != 0)
+        self.writer_before(self.end - 1, set)
+    }
+
+    fn writer_before(&self, index: usize, set: Scalars) -> Option<usize> {
+        (0..index).rev().take(REACH).find(|&at| Effect::of(&self.insts[at], self.wave).writes & set != 0)
     }
 
     /// The instructions after the one at `index` and before the current one.
@@ -164,6 +169,34 @@ impl Walk<'_> {
         }
         let opcode = self.for_mask(Opcode::s_andn1_saveexec_b32, Opcode::s_andn1_saveexec_b64);
         self.replace(Some(before), &[save.rebuilt(opcode, &[saved], &[mask])])
+    }
+
+    /// `s_and exec, exec, t` is `s_mov exec, t` if `t` has no other lanes, which lets its maker write exec.
+    fn narrowed_already(&mut self, inst: &Inst) -> Option<()> {
+        let (exec, mask) = (self.wave.exec(), inst.src(1));
+        let narrows = inst.opcode == self.for_mask(Opcode::s_and_b32, Opcode::s_and_b64) && inst.src(0) == exec;
+        if !narrows || self.live & SCC != 0 || !self.is_dead(mask) || !self.is_within_exec(mask, self.end - 1, 4) {
+            return None;
+        }
+        self.replace(None, &[inst.rebuilt(self.for_mask(Opcode::s_mov_b32, Opcode::s_mov_b64), &[exec], &[mask])])
+    }
+
+    /// Whether the instruction at `index` finds no inactive lane in `mask`, judging by `depth` levels of its makers.
+    fn is_within_exec(&self, mask: Operand, index: usize, depth: u32) -> bool {
+        use Opcode::*;
+        if mask == self.wave.exec() {
+            return true;
+        }
+        let Some(at) = self.writer_before(index, scalars(mask) | scalars(self.wave.exec())) else { return false };
+        let maker = &self.insts[at];
+        let source = |index: usize| depth > 0 && self.is_within_exec(maker.src(index), at, depth - 1);
+        match maker.opcode {
+            _ if maker.writes_exec() || maker.def(0) != mask => false,
+            s_and_b32 | s_and_b64 => source(0) || source(1),
+            s_or_b32 | s_or_b64 | s_xor_b32 | s_xor_b64 => source(0) && source(1),
+            s_andn2_b32 | s_andn2_b64 => source(0),
+            _ => maker.format() == Format::Vopc,
+        }
     }
 
     /// `s_op t, ...; s_mov exec, t` is `s_op exec, ...`.

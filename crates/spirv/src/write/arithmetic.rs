@@ -69,12 +69,10 @@ impl Writer<'_, '_> {
             return self.core(value, if alu == Alu::Or { Op::Any } else { Op::All }, &[vector]);
         }
         if alu == Alu::Not && !self.is_written(args[0]) {
-            let opposites = [
-                (Alu::Xor, Op::LogicalEqual),
-                (Alu::FLt, Op::FUnordGreaterThanEqual),
-                (Alu::FGe, Op::FUnordLessThan),
-            ];
-            if let Some((inner, op)) = opposites.iter().find_map(|&(alu, op)| Some((func.alu_args(args[0], alu)?, op))) {
+            let opposites =
+                [(Alu::Xor, Op::LogicalEqual), (Alu::FLt, Op::FUnordGreaterThanEqual), (Alu::FGe, Op::FUnordLessThan)];
+            if let Some((inner, op)) = opposites.iter().find_map(|&(alu, op)| Some((func.alu_args(args[0], alu)?, op)))
+            {
                 let operands = self.ids(inner);
                 return self.core(args[0], op, &operands);
             }

@@ -151,7 +151,8 @@ impl<'w> Writer<'w, '_> {
 
     /// The frame to whose end a jump from a nested block goes first; `None` if it can return instead.
     fn route(&self, target: Target) -> Option<usize> {
-        let can_be_left = |frame: &Frame| frame.target == target && !matches!(frame.kind, Kind::Inline | Kind::Selection);
+        let can_be_left =
+            |frame: &Frame| frame.target == target && !matches!(frame.kind, Kind::Inline | Kind::Selection);
         let index = self.frames.iter().rposition(can_be_left)?;
         let innermost = |kind| self.frames[index..].iter().rposition(|frame| frame.kind == kind).map(|at| index + at);
         let first = match innermost(Kind::Loop) {
@@ -197,8 +198,10 @@ impl<'w> Writer<'w, '_> {
         targets.sort_by_key(|&target| target == frame.target);
         let last = targets.pop()?;
         let values = self.phis(&frame.edges, last);
-        let passing: Vec<_> =
-            targets.iter().map(|&target| (target, self.flag(&frame.edges, target), self.phis(&frame.edges, target))).collect();
+        let passing: Vec<_> = targets
+            .iter()
+            .map(|&target| (target, self.flag(&frame.edges, target), self.phis(&frame.edges, target)))
+            .collect();
         for (target, flag, values) in passing {
             let frame = self.route(target).expect("a jump that can return has done so");
             self.jump_if(flag, true, frame, target, values);

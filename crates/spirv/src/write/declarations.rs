@@ -48,7 +48,9 @@ fn result_index(op: Op) -> usize {
 fn id_operands(inst: Instruction) -> Result<Range<usize>> {
     use Op::*;
     let range = match inst.op {
-        TypeVoid | TypeBool | TypeInt | TypeFloat | TypeSampler | TypeAccelerationStructureKHR | TypeRayQueryKHR => 0..0,
+        TypeVoid | TypeBool | TypeInt | TypeFloat | TypeSampler | TypeAccelerationStructureKHR | TypeRayQueryKHR => {
+            0..0
+        }
         TypeVector | TypeMatrix | TypeImage | TypeSampledImage | TypeRuntimeArray => 1..2,
         TypeArray | TypeStruct | TypeFunction | TypeCooperativeMatrixKHR => 1..inst.operands.len(),
         TypePointer => 2..3,

@@ -119,7 +119,11 @@ impl Writer<'_, '_> {
         for (arg, bit) in in_order {
             if let Some(operand) = op.args.get(args, arg) {
                 mask |= bit;
-                operands.push(if bit == ImageOperands::CONST_OFFSET { self.id_as(operand, true) } else { self.id(operand) });
+                operands.push(if bit == ImageOperands::CONST_OFFSET {
+                    self.id_as(operand, true)
+                } else {
+                    self.id(operand)
+                });
             }
         }
         if self.states_coherence(flags) && matches!(op.kind, ImageKind::Read | ImageKind::Write) {

@@ -89,7 +89,8 @@ impl Writer<'_, '_> {
         let op = crate::opcodes::write_core(alu).expect("bit fields are core instructions");
         let (element, mut components) = (self.out.ty(ty.element(), signed), Words::new());
         for index in 0..ty.components {
-            let mut operands: Words = fields.iter().map(|&arg| self.scalar_as(self.source(arg, index), signed)).collect();
+            let mut operands: Words =
+                fields.iter().map(|&arg| self.scalar_as(self.source(arg, index), signed)).collect();
             operands.extend(counts.iter().map(|&arg| self.scalar(self.source(arg, index))));
             components.push(self.emit(op, element, &operands));
         }

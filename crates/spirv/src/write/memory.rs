@@ -65,7 +65,8 @@ impl Writer<'_, '_> {
             return Ok(Variable { id, class, content: 0 });
         }
         let index = self.origin.variables.binary_search_by_key(&var, |&(var, _)| var);
-        let index = index.map_err(|_| error!("a {} variable that the module lacks cannot be written", variable.space))?;
+        let index =
+            index.map_err(|_| error!("a {} variable that the module lacks cannot be written", variable.space))?;
         let original = self.origin.variables[index].1;
         let inst = self.out.definition(original)?;
         let class = StorageClass::from_u32(inst.word(2)?).ok_or_else(|| error!("the storage class is unknown"))?;
@@ -217,7 +218,9 @@ impl Writer<'_, '_> {
         let stored = self.rounded_for_store(data[0], pointer).unwrap_or_else(|| self.id_as(data[0], pointer.signed));
         let stored = match self.local_conversion(pointer, self.func.ty(data[0])) {
             Some(op) => self.emit(op, pointer.pointee, &[stored]),
-            None if pointer.holds_pointer => self.emit(self.address_cast(Op::ConvertUToPtr), pointer.pointee, &[stored]),
+            None if pointer.holds_pointer => {
+                self.emit(self.address_cast(Op::ConvertUToPtr), pointer.pointee, &[stored])
+            }
             None => stored,
         };
         let mut operands = Words::from_slice(&[pointer.id, stored]);

@@ -18,7 +18,8 @@ impl Writer<'_, '_> {
 
     /// The scope for accesses whose own the IR does not keep.
     pub(super) fn widest_scope(&self) -> Scope {
-        let has_device = !self.has_memory_model() || self.module.has_capability(Capability::VulkanMemoryModelDeviceScope);
+        let has_device =
+            !self.has_memory_model() || self.module.has_capability(Capability::VulkanMemoryModelDeviceScope);
         if has_device { Scope::Device } else { Scope::QueueFamily }
     }
 
@@ -50,7 +51,14 @@ impl Writer<'_, '_> {
         self.atomic_through(value, pointer.id, pointer.signed, atomic, scope)
     }
 
-    pub(super) fn atomic_through(&mut self, value: Value, pointer: u32, signed: bool, op: AtomicOp, scope: Scope) -> u32 {
+    pub(super) fn atomic_through(
+        &mut self,
+        value: Value,
+        pointer: u32,
+        signed: bool,
+        op: AtomicOp,
+        scope: Scope,
+    ) -> u32 {
         let mut semantics = MemorySemantics::empty();
         let is_volatile = self.func[value].flags.contains(Flags::VOLATILE);
         semantics.set(MemorySemantics::VOLATILE, is_volatile && self.has_memory_model());

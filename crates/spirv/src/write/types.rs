@@ -118,7 +118,8 @@ impl Declarations<'_> {
             Scalar::Bool if bits == 0 => Op::ConstantFalse,
             Scalar::Bool => Op::ConstantTrue,
             _ if self.is_split(scalar) => {
-                operands.extend(literal(scalar, false, bits).map(|half| self.constant(Scalar::I32, false, half.into())));
+                operands
+                    .extend(literal(scalar, false, bits).map(|half| self.constant(Scalar::I32, false, half.into())));
                 Op::ConstantComposite
             }
             _ => {

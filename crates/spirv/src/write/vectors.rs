@@ -59,7 +59,8 @@ impl Writer<'_, '_> {
 
     /// The vector whose components these are, all of them and in order.
     pub(super) fn whole(&self, sources: &[Source]) -> Option<Value> {
-        let vector = sources[0].vector().filter(|&vector| usize::from(self.func.ty(vector).components) == sources.len())?;
+        let vector =
+            sources[0].vector().filter(|&vector| usize::from(self.func.ty(vector).components) == sources.len())?;
         sources.iter().zip(0..).all(|(&source, index)| source == Source::Component(vector, index)).then_some(vector)
     }
 
@@ -102,7 +103,8 @@ impl Writer<'_, '_> {
     }
 
     fn extraction_words(&self, source: Source) -> usize {
-        matches!(source, Source::Component(vector, index) if !self.has_component(vector, index)) as usize * EXTRACT_WORDS
+        matches!(source, Source::Component(vector, index) if !self.has_component(vector, index)) as usize
+            * EXTRACT_WORDS
     }
 
     /// The vector with these components.
@@ -121,7 +123,9 @@ impl Writer<'_, '_> {
         let construction = 3 + runs().map(|run| self.run_words(run).0).sum::<usize>();
         let insertion = self.insertion(sources);
         let cheapest = insertion.map_or(construction, |(_, at)| INSERT_WORDS + self.extraction_words(sources[at]));
-        if let Some(vectors) = self.shuffled(sources).filter(|_| SHUFFLE_WORDS + sources.len() <= cheapest.min(construction)) {
+        if let Some(vectors) =
+            self.shuffled(sources).filter(|_| SHUFFLE_WORDS + sources.len() <= cheapest.min(construction))
+        {
             return self.shuffle(ty, signed, vectors, sources);
         }
         if let Some((vector, index)) = insertion.filter(|_| cheapest < construction) {
@@ -147,7 +151,8 @@ impl Writer<'_, '_> {
             return (1, false);
         }
         let is_new = |&(index, source): &(usize, &Source)| !run[..index].contains(source);
-        let extractions: usize = run.iter().enumerate().filter(is_new).map(|(_, &new)| self.extraction_words(new)).sum();
+        let extractions: usize =
+            run.iter().enumerate().filter(is_new).map(|(_, &new)| self.extraction_words(new)).sum();
         let (separate, shuffled) = (run.len() + extractions, 1 + SHUFFLE_WORDS + run.len());
         (separate.min(shuffled), shuffled < separate)
     }
@@ -174,7 +179,8 @@ impl Writer<'_, '_> {
         let mut operands: Words = vectors.iter().map(|&vector| self.id_as(vector, signed)).collect();
         for &source in sources {
             let Source::Component(vector, index) = source else { unreachable!("only components are shuffled") };
-            operands.push(u32::from(index + if vector == vectors[0] { 0 } else { self.func.ty(vectors[0]).components }));
+            operands
+                .push(u32::from(index + if vector == vectors[0] { 0 } else { self.func.ty(vectors[0]).components }));
         }
         let result = self.out.ty(ty, signed);
         self.emit(Op::VectorShuffle, result, &operands)
