@@ -35,7 +35,7 @@ table!(read_core, write_core: Op, Alu {
     BitFieldUExtract => UBitExtract, BitFieldSExtract => SBitExtract, BitFieldInsert => BitInsert,
     BitReverse => BitReverse, BitCount => BitCount,
     FConvert => FConvert, ConvertFToU => FToU, ConvertFToS => FToS, ConvertUToF => UToF, ConvertSToF => SToF,
-    UConvert => UConvert, SConvert => SConvert,
+    UConvert => UConvert, SConvert => SConvert, Bitcast => Bitcast,
 });
 
 table!(read_logical, write_logical: Op, Alu {

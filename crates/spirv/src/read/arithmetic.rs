@@ -48,7 +48,6 @@ impl Reader<'_> {
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
                 self.integer_dot(inst)?
             }
-            Op::Bitcast => self.direct(Alu::Bitcast, inst, 2)?,
             Op::ConvertUToPtr | Op::ConvertPtrToU => self.direct(Alu::UConvert, inst, 2)?,
             Op::FConvert => self.float_conversion(inst).and_then(|alu| self.direct(alu, inst, 2))?,
             Op::FmaKHR => self.direct(Alu::FFma, inst, 2)?,
