@@ -48,7 +48,7 @@ impl Writer<'_, '_> {
         let (args, ty) = (self.func.args(value), self.func.ty(value));
         let keeps_nan = !self.func[value].flags.contains(Flags::NO_NAN);
         Some(match alu {
-            Alu::FAdd => self.subtraction(value)?,
+            Alu::FAdd => self.subtraction(value).or_else(|| self.matrix_times_vector(value))?,
             Alu::FMul if ty.is_vector() => self.scaling(value)?,
             Alu::FMin | Alu::FMax | Alu::FClamp if keeps_nan => {
                 let operands = self.ids(args);

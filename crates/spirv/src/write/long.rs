@@ -19,7 +19,7 @@ impl Writer<'_, '_> {
             }
             (Alu::Bitcast | Alu::And | Alu::Or | Alu::Xor | Alu::Not, _) => {
                 let operands = self.ids(args);
-                return self.core(value, crate::opcodes::write_core(alu).unwrap_or(Op::Bitcast), &operands);
+                return self.tabled(value, alu, &operands);
             }
             (Alu::Select, _) => {
                 let (condition, pair) = (self.id(args[0]), self.out.ty(Scalar::Bool.times(2), false));

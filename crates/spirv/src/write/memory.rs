@@ -1,6 +1,8 @@
 //! Variables, pointers, loads and stores.
 
-use prismc_ir::{Alu, Flags, MemType, MemTypeKind, Op as Ir, Place, Sampling, Scalar, Space, Type, Value, Var};
+use prismc_ir::{
+    Alu, Flags, Function, MemType, MemTypeKind, Op as Ir, Place, Sampling, Scalar, Shader, Space, Type, Value, Var,
+};
 use spirv::{Capability, Decoration, FPRoundingMode, GlslStd450Op as Glsl, MemoryAccess, Op, StorageClass};
 
 use super::Writer;
@@ -38,6 +40,15 @@ pub(super) struct Pointer {
     holds_pointer: bool,
     /// The alignment that an access must state.
     align: Option<u8>,
+}
+
+pub(super) fn writes_buffers(shader: &Shader, func: &Function) -> bool {
+    func.insts.iter().any(|inst| match inst.op {
+        Ir::Store(place) => place.var().is_none_or(|var| shader.vars[var].space == Space::Storage),
+        Ir::Image(image) => image.kind.writes(),
+        Ir::Barrier(_) | Ir::Atomic(..) => true,
+        _ => false,
+    })
 }
 
 impl Writer<'_, '_> {

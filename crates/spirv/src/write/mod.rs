@@ -13,6 +13,7 @@ mod image;
 mod integer;
 mod jumps;
 mod long;
+mod matrix;
 mod memory;
 mod narrow;
 mod sections;
@@ -47,6 +48,9 @@ struct Writer<'w, 'a> {
     slots: IdVec<Value, Slot>,
     /// Whether each integer value had best get a signed type.
     signs: IdVec<Value, bool>,
+    uses: IdVec<Value, u32>,
+    /// Whether a storage buffer can change, or be seen to change, while the function runs.
+    writes_buffers: bool,
     variables: IdVec<Var, Option<Variable>>,
     /// The ids of the module's variables that the function refers to.
     referenced: Vec<u32>,
@@ -96,6 +100,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             code: Code::with_capacity(4 * func.insts.len()),
             slots: IdVec::filled(func.insts.len(), Slot::default()),
             signs: IdVec::default(),
+            uses: func.use_counts(),
+            writes_buffers: memory::writes_buffers(shader, func),
             variables: IdVec::filled(shader.vars.len(), None),
             referenced: Vec::new(),
             plans: jumps::plan(func),
@@ -133,7 +139,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             Ir::Alu(alu) => self.arithmetic(value, alu),
             Ir::Vec | Ir::Swizzle(_) => self.vector(value),
             Ir::Extract(index) => self.extract(value, index),
-            Ir::Load(place) => self.load(value, place),
+            Ir::Load(place) => self.load_column(value).unwrap_or_else(|| self.load(value, place)),
             Ir::Store(place) => self.store(value, place),
             Ir::Atomic(place, atomic, scope) => self.atomic(value, place, atomic, scope),
             Ir::ArrayLength(var) => self.array_length(value, var),

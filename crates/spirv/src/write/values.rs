@@ -12,7 +12,7 @@ use super::code::Position;
 use super::declarations::Words;
 
 /// Deferred values are written by recursion, so their chains are bounded.
-const MAX_DEFERRED_DEPTH: u8 = 24;
+const MAX_DEFERRED_DEPTH: u8 = 48;
 
 /// What has been written of one value.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +35,9 @@ impl Writer<'_, '_> {
     pub(super) fn visit(&mut self, value: Value) {
         let inst = &self.func[value];
         self.slots[value].signed = self.signs[value];
+        if inst.pos != self.line && !matches!(inst.op, Ir::Vec | Ir::Extract(_) | Ir::Swizzle(_)) {
+            self.set_line(inst.pos);
+        }
         if self.is_deferrable(value) {
             let depths = self.func.args(value).iter().map(|&arg| self.slots[arg].depth);
             let depth = 1 + depths.max().unwrap_or(0);
@@ -42,9 +45,6 @@ impl Writer<'_, '_> {
                 (self.slots[value].depth, self.slots[value].position) = (depth, self.code.position());
                 return;
             }
-        }
-        if inst.pos != self.line {
-            self.set_line(inst.pos);
         }
         let id = self.instruction(value);
         self.define(value, id);
@@ -55,6 +55,7 @@ impl Writer<'_, '_> {
             Ir::Vec | Ir::Extract(_) | Ir::Swizzle(_) => true,
             Ir::Alu(Alu::FNeg | Alu::FAbs | Alu::Not | Alu::Xor | Alu::And | Alu::Or | Alu::FLt | Alu::FGe) => true,
             Ir::Alu(Alu::UMax | Alu::SMax | Alu::UDot4 | Alu::SDot4 | Alu::SUDot4) => true,
+            Ir::Alu(Alu::FAdd | Alu::FMul | Alu::FDot) | Ir::Load(_) => self.may_join_matrix(value),
             Ir::Alu(alu) => alu.signature() == Signature::Convert,
             _ => false,
         }
@@ -94,6 +95,12 @@ impl Writer<'_, '_> {
         let result = write(self);
         self.code.cursor = cursor;
         result
+    }
+
+    /// The one of these that the others dominate, unless all are declared outside the function.
+    pub(super) fn last_defined(&self, values: &[Value]) -> Option<Value> {
+        let in_function = values.iter().copied().filter(|&value| !self.func[value].op.is_global());
+        in_function.max_by_key(|&value| self.slots[value].position)
     }
 
     /// Whether the value has an id already.
@@ -188,27 +195,12 @@ impl Writer<'_, '_> {
         let inst = &self.func[value];
         match inst.op {
             Ir::Const(bits) => self.out.constant(inst.ty.scalar, signed, bits),
-            Ir::Vec => self.constant_vector(self.func.args(value), signed),
+            Ir::Vec => self.assemble(inst.ty, signed, &self.sources(value)),
             _ => {
                 let ty = self.out.ty(inst.ty, signed);
                 self.out.intern(Op::Undef, &[ty])
             }
         }
-    }
-
-    /// A vector of scalars that are declared outside the function.
-    pub(super) fn constant_vector(&mut self, scalars: &[Value], signed: bool) -> u32 {
-        let scalar = self.func.ty(scalars[0]).scalar;
-        let (mut op, mut operands) = (Op::ConstantComposite, Words::new());
-        operands.push(self.out.ty(scalar.times(scalars.len() as u8), signed));
-        for &part in scalars {
-            if matches!(self.func[part].op, Ir::Spec { .. }) {
-                op = Op::SpecConstantComposite;
-            }
-            let is_undefined = self.func[part].op == Ir::Undef;
-            operands.push(if is_undefined { self.out.constant(scalar, signed, 0) } else { self.id_as(part, signed) });
-        }
-        self.out.intern(op, &operands)
     }
 
     /// The signedness that the original gives a specialization constant.

@@ -1,6 +1,6 @@
 //! Builds vectors with the fewest words: by a shuffle, an insertion, or a construction from parts.
 
-use prismc_ir::{Op as Ir, Type, Value};
+use prismc_ir::{Op as Ir, Scalar, Type, Value};
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -12,12 +12,14 @@ use super::declarations::Words;
 pub(super) enum Source {
     Scalar(Value),
     Component(Value, u8),
+    /// A constant that the function does not have.
+    Literal(Scalar, u64),
 }
 
 pub(super) type Sources = SmallVec<[Source; 4]>;
 
 impl Source {
-    fn vector(self) -> Option<Value> {
+    pub fn vector(self) -> Option<Value> {
         if let Self::Component(vector, _) = self { Some(vector) } else { None }
     }
 
@@ -68,6 +70,7 @@ impl Writer<'_, '_> {
     pub(super) fn scalar(&mut self, source: Source) -> u32 {
         match source {
             Source::Scalar(value) => self.id(value),
+            Source::Literal(scalar, bits) => self.out.constant(scalar, false, bits),
             Source::Component(vector, index) => self.component(vector, index),
         }
     }
@@ -75,6 +78,7 @@ impl Writer<'_, '_> {
     pub(super) fn scalar_as(&mut self, source: Source, signed: bool) -> u32 {
         match source {
             Source::Scalar(value) => self.id_as(value, signed),
+            Source::Literal(scalar, bits) => self.out.constant(scalar, signed, bits),
             Source::Component(vector, index) => {
                 let (id, ty) = (self.component(vector, index), self.func.ty(vector).element());
                 if ty.scalar.is_int() && self.sign(vector) != signed { self.cast(id, ty, signed) } else { id }
@@ -84,12 +88,12 @@ impl Writer<'_, '_> {
 
     pub(super) fn extract(&mut self, value: Value, index: u8) -> u32 {
         match self.source(self.func.args(value)[0], index) {
-            Source::Scalar(scalar) => self.id_as(scalar, self.sign(value)),
             Source::Component(vector, index) => {
                 let id = self.component(vector, index);
                 self.signed_type(value, self.sign(vector));
                 id
             }
+            scalar => self.scalar_as(scalar, self.sign(value)),
         }
     }
 
@@ -99,7 +103,22 @@ impl Writer<'_, '_> {
     }
 
     fn is_global(&self, source: Source) -> bool {
-        matches!(source, Source::Scalar(value) if self.func[value].op.is_global())
+        matches!(source, Source::Literal(..))
+            || matches!(source, Source::Scalar(value) if self.func[value].op.is_global())
+    }
+
+    /// A vector of scalars that are declared outside the function.
+    fn constant_vector(&mut self, ty: Type, signed: bool, sources: &[Source]) -> u32 {
+        let (mut op, mut operands) = (Op::ConstantComposite, Words::from_slice(&[self.out.ty(ty, signed)]));
+        for &source in sources {
+            let defined_by = if let Source::Scalar(value) = source { Some(self.func[value].op) } else { None };
+            if matches!(defined_by, Some(Ir::Spec { .. })) {
+                op = Op::SpecConstantComposite;
+            }
+            let source = if defined_by == Some(Ir::Undef) { Source::Literal(ty.scalar, 0) } else { source };
+            operands.push(self.scalar_as(source, signed));
+        }
+        self.out.intern(op, &operands)
     }
 
     fn extraction_words(&self, source: Source) -> usize {
@@ -113,11 +132,11 @@ impl Writer<'_, '_> {
         if let Some(vector) = self.whole(sources) {
             return self.id_as(vector, signed);
         }
-        let constants: SmallVec<[Value; 4]> = (sources.iter().filter(|&&source| self.is_global(source)))
-            .filter_map(|&source| if let Source::Scalar(value) = source { Some(value) } else { None })
-            .collect();
-        if constants.len() == sources.len() {
-            return self.constant_vector(&constants, signed);
+        if sources.iter().all(|&source| self.is_global(source)) {
+            return self.constant_vector(ty, signed, sources);
+        }
+        if let Some(product) = self.vector_times_matrix(sources) {
+            return product;
         }
         let runs = || sources.chunk_by(|a, b| a.vector().is_some() && a.vector() == b.vector());
         let construction = 3 + runs().map(|run| self.run_words(run).0).sum::<usize>();
