@@ -161,6 +161,7 @@ impl Writer {
             self.variables.push(Variable { name: name.into(), ty, level, length: None, assignable: true });
         }
         let context = Context { is_uniform: false, returns: Some(result), depth: 1, turns: 4, ..Context::MAIN };
+        self.inputs(false);
         self.fuel = size;
         while self.fuel > 0 {
             self.statement(context);

@@ -55,7 +55,11 @@ impl Writer {
             6..=8 => format!("(({} & {}u) == 0u)", self.integer(Type::UINT, level, inner), self.pick(&[1, 2, 3, 4, 9])),
             _ => {
                 let (ty, operator) = (self.any_type().scalar(), self.pick(&COMPARISONS));
-                format!("({} {operator} {})", self.expression(ty, level, inner), self.expression(ty, level, 0))
+                let (a, mut b) = (self.expression(ty, level, inner), self.expression(ty, level, 0));
+                if a == b {
+                    b = self.expression(ty, level, 1);
+                }
+                format!("({a} {operator} {b})")
             }
         }
     }
@@ -84,7 +88,7 @@ impl Writer {
                 format!("({a} {} max({}, {ty}(1)))", self.pick(&["/", "%"]), operand(self, ty))
             }
             7 if ty.bits < 64 && ty.components == 1 => {
-                format!("({a} / ({} | {ty}(2)) )", self.not_minus_one(ty, level))
+                format!("({a} / ({} | {ty}(2)))", self.not_minus_one(ty, level))
             }
             8..=10 => format!("({} ? {a} : {})", self.condition(level, depth - 1), operand(self, ty)),
             11 if !is_unsigned => format!("{}({a})", self.pick(&["abs", "sign"])),
@@ -127,6 +131,9 @@ impl Writer {
     ) -> Option<(String, Type)> {
         let fits = |variable: &&Variable| variable.level <= level && accepts(variable.ty);
         let mut candidates: Vec<&Variable> = self.variables.iter().filter(fits).collect();
+        if self.rng.bool() && candidates.iter().any(|variable| variable.level == level) {
+            candidates.retain(|variable| variable.level == level);
+        }
         // Recent variables make longer chains of dependence.
         if self.rng.bool() {
             candidates.drain(..candidates.len().saturating_sub(5));
@@ -163,8 +170,8 @@ impl Writer {
     fn integer_leaf(&mut self, ty: Type, level: Level) -> String {
         let found = match self.rng.u8(..10) {
             0 => return self.integer_constant(ty),
-            1 | 2 => None,
-            3..=6 => self.read_variable(ty.components, level, |found| found.scalar() == ty.scalar()),
+            1 => None,
+            2..=6 => self.read_variable(ty.components, level, |found| found.scalar() == ty.scalar()),
             _ => self.read_variable(ty.components, level, |_| true),
         };
         let (text, from) = found.unwrap_or_else(|| self.source(ty.components, level));
@@ -247,7 +254,7 @@ impl Writer {
         let is_small = |found: Type| found.kind == Kind::Float && found.variable_bound() <= ty.variable_bound();
         let found = match self.rng.u8(..8) {
             0 => return format!("{ty}({}.0)", self.rng.i32(-4..=8)),
-            1 | 2 => None,
+            1..=3 => None,
             _ => self.read_variable(ty.components, level, is_small),
         };
         if let Some((text, from)) = found {
@@ -256,8 +263,9 @@ impl Writer {
         let from =
             Some(self.any_type()).filter(|from| from.kind != Kind::Float).unwrap_or(Type::INT).times(ty.components);
         let whole = self.integer_leaf(from, level);
-        // The top bits, with their sign.
-        format!("{ty}({whole} >> {}u)", from.bits - (ty.variable_bound() + 1).ilog2())
+        // The lowest bits, with a sign if the type has one.
+        let unused = from.bits - (ty.variable_bound() + 1).ilog2();
+        format!("{ty}(({whole} << {unused}u) >> {unused}u)")
     }
 }
 

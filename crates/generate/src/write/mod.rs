@@ -9,7 +9,7 @@ mod types;
 use fastrand::Rng;
 
 use crate::Program;
-use interface::COUNTERS;
+use interface::{COUNTERS, INPUT_LENGTH};
 use types::{Kind, Level, Type, Variable};
 
 /// Sizes that fill part of a subgroup, exactly one, and several.
@@ -141,7 +141,8 @@ impl Writer {
             self.exchange();
             self.tile_is_ready = true;
         }
-        (0..self.rng.u32(2..=5)).for_each(|_| self.declare(Context::MAIN));
+        self.inputs(true);
+        (0..self.rng.u32(1..=4)).for_each(|_| self.declare(Context::MAIN));
         (0..self.pick(&[0, 0, 1, 1, 2])).for_each(|_| self.declare_array());
 
         // The first two take more registers of their kind than a GPU has.
@@ -168,6 +169,16 @@ impl Writer {
             self.line(format!("{{ barrier(); results[id].tally = tallies[id % {COUNTERS}u]; }}"));
         }
         self.close("");
+    }
+
+    /// Variables that differ from run to run, so that little folds away.
+    fn inputs(&mut self, is_uniform: bool) {
+        let (first, step) = (self.rng.u32(..INPUT_LENGTH), self.rng.u32(1..8));
+        self.define(Type::UINT, Level::Divergent, &format!("given.words[({first}u + id * {step}u) % {INPUT_LENGTH}u]"));
+        self.define(Type::UINT, Level::Drifting, "push.quad.x + gl_WorkGroupID.x");
+        if is_uniform {
+            self.define(Type::UINT, Level::Uniform, "push.quad.y");
+        }
     }
 
     fn invocations(&self) -> u32 {

@@ -35,6 +35,9 @@ fn derive(out: &mut Emitter, builtin: Builtin, component: u8) -> Option<Value> {
         SubgroupSize => out.int(lanes?),
         NumSubgroups if is_compute => out.int(invocations.div_ceil(lanes?)),
         SubgroupId if is_compute && invocations <= lanes? => out.int(0),
+        SubgroupInvocationId if is_compute && size[0] == invocations && invocations <= lanes? => {
+            read(out, LocalInvocationId, 0, Type::I32)
+        }
         SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
             lane_mask(out, builtin, component, lanes.filter(|&lanes| lanes <= 64)?)
         }
