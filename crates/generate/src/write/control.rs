@@ -132,7 +132,7 @@ impl Writer {
             let count = self.pick(&[1, 1, 2, 3]).min(labels.len());
             self.open(labels.drain(..count).collect::<Vec<_>>().join(" "));
             self.statements(context, 2);
-            if !self.one_in(3) {
+            if labels.is_empty() || !self.one_in(3) {
                 self.line("break;".into());
             }
             self.close("");
