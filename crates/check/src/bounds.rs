@@ -108,7 +108,11 @@ impl<'a> Bounds<'a> {
         if !self.runs.iter().all(|run| is_defined(run, place)) {
             return None;
         }
-        self.runs.iter().filter(|run| !is_discarded(run)).map(|run| self.words.at(&run.outcome, place, scalar)).collect()
+        self.runs
+            .iter()
+            .filter(|run| !is_discarded(run))
+            .map(|run| self.words.at(&run.outcome, place, scalar))
+            .collect()
     }
 
     fn fit(&self, word: &Difference) -> Fit {

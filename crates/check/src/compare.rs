@@ -32,6 +32,8 @@ pub struct Difference {
     pub expected: u64,
     /// `None` for an output that is unwritten or undefined.
     pub found: Option<u64>,
+    /// The reference leaves this byte as it was.
+    is_untouched: bool,
 }
 
 pub fn describe(scalar: Scalar, bits: u64) -> String {
@@ -52,7 +54,8 @@ impl fmt::Display for Difference {
             Place::Survival(index) => return write!(f, "invocation {index} is discarded or undefined"),
         }?;
         let found = self.found.map_or("unwritten or undefined".into(), |found| describe(self.scalar, found));
-        write!(f, " is {found}, not {}", describe(self.scalar, self.expected))
+        write!(f, " is {found}, not {}", describe(self.scalar, self.expected))?;
+        f.write_str(if self.is_untouched { ", and should not have been written" } else { "" })
     }
 }
 
@@ -168,19 +171,24 @@ impl Words {
             let wanted = self.at(&expected.outcome, place, scalar).filter(|_| is_defined(expected, place))?;
             let found = self.at(found, place, scalar);
             let differs = found.is_none_or(|found| !is_same(scalar, wanted, found));
-            differs.then_some(Difference { place, scalar, expected: wanted, found })
+            let is_untouched =
+                matches!(place, Place::Memory(resource, at) if mark(expected, resource, at) == Mark::Untouched);
+            differs.then_some(Difference { place, scalar, expected: wanted, found, is_untouched })
         };
         Ok(places.into_iter().filter_map(difference).collect())
     }
 }
 
+fn mark(run: &Run, resource: Resource, offset: usize) -> Mark {
+    run.marks.get(&resource).map(|marks| marks.at(offset)).unwrap_or_default()
+}
+
 /// False if the run says that the word at a place has no one answer.
 pub fn is_defined(run: &Run, place: Place) -> bool {
-    let marks = |resource| run.marks.get(&resource);
     match place {
-        Place::Memory(resource, offset) => marks(resource).is_none_or(|marks| marks.at(offset) != Mark::Undefined),
+        Place::Memory(resource, offset) => mark(run, resource, offset) != Mark::Undefined,
         Place::Texel { image, texel, .. } => {
-            marks(Resource::Image(image)).is_none_or(|marks| marks.pieces[texel] != Mark::Undefined)
+            run.marks.get(&Resource::Image(image)).is_none_or(|marks| marks.pieces[texel] != Mark::Undefined)
         }
         Place::Output(index, _) | Place::Survival(index) => !run.lost_invocations.contains(&index),
     }
@@ -214,7 +222,7 @@ fn memory_places(expected: &Run, found: &Resources) -> Result<Vec<(Place, Scalar
             continue;
         }
         for at in differing {
-            let scalar = match expected.marks.get(&resource).map(|marks| marks.at(at)).unwrap_or_default() {
+            let scalar = match mark(expected, resource, at) {
                 Mark::Undefined => continue,
                 Mark::Untouched => Scalar::I8,
                 Mark::Written(scalar) => scalar,

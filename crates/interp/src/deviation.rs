@@ -114,7 +114,7 @@ impl Deviation {
     }
 
     /// A texel to be written, which may be rounded to the representable value on either side.
-    pub(crate) fn written(self, value: Value, format: Format, texel: Texel) -> Texel {
+    fn written(self, value: Value, format: Format, texel: Texel) -> Texel {
         let mut stored = [0; 16];
         format.encode(texel, &mut stored);
         let stored = format.decode(&stored).map(f32::from_bits);
@@ -186,8 +186,24 @@ impl Executor<'_> {
                 Signature::FloatReduce | Signature::FloatVector => this.vector_latitude(value, alu, component, lane),
                 _ => this.scalar_latitude(value, alu, component, lane),
             };
+            let zero_has_no_sign = latitude == Latitude::Within(0.0)
+                && this.program.func[value].flags.contains(Flags::NO_SIGNED_ZERO)
+                && this.scalar(value).is_float()
+                && this.number(value, component, lane) == 0.0;
+            let latitude = if zero_has_no_sign { Latitude::Or(-this.number(value, component, lane)) } else { latitude };
             deviation.apply(site(value, component), this.scalar(value), word, latitude)
         });
+    }
+
+    /// A texel that a device may write in place of `data`. Where SPIR-V gives too few channels, which leaves the rest
+    /// undefined, the IR has constant zeros.
+    pub fn device_texel(&self, value: Value, data: Value, format: Format, texel: Texel) -> Texel {
+        let Some(deviation) = self.program.device_deviation() else { return texel };
+        let (func, mut texel) = (self.program.func, deviation.written(value, format, texel));
+        let channels = if func[data].op == Op::Vec { func.args(data) } else { &[] };
+        let padding = channels.iter().skip(1).rev().take_while(|&&channel| func.constant(channel) == Some(0)).count();
+        texel[channels.len() - padding..channels.len()].fill(deviation.shift(site(value, 12), 0.0, 6e4).to_bits());
+        texel
     }
 
     fn number(&self, value: Value, component: usize, lane: usize) -> f64 {
@@ -218,9 +234,6 @@ impl Executor<'_> {
                 }
             }
             _ if is_denormal(result) => Latitude::Or(0.0),
-            Latitude::Within(0.0) if gives_float && result == 0.0 && flags.contains(Flags::NO_SIGNED_ZERO) => {
-                Latitude::Or(-result)
-            }
             other => other,
         }
     }

@@ -224,8 +224,7 @@ impl Executor<'_> {
             poison |=
                 self.operand(value, op, ImageArg::Comparator).is_some_and(|operand| self.get(operand, 0, lane).poison);
         }
-        let texel =
-            self.program.device_deviation().map_or(texel, |deviation| deviation.written(value, image.format, texel));
+        let texel = self.device_texel(value, data, image.format, texel);
         let mut encoded = [0; 16];
         image.format.encode(texel, &mut encoded);
         let area = &mut self.memory.areas[area];

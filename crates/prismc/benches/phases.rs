@@ -73,7 +73,8 @@ fn time_module(clock: &mut Clock, words: &[u32]) -> Result<()> {
             let lowered = clock.time(&phase("optimize and lower"), program.shader.clone(), |mut shader| {
                 target.lower(&mut shader, size, &settings).map(|()| shader)
             })?;
-            let code = clock.time(&phase("generate"), (), |()| target.generate(&lowered, size, &CodeSettings::default()))?;
+            let code =
+                clock.time(&phase("generate"), (), |()| target.generate(&lowered, size, &CodeSettings::default()))?;
             clock.time(&phase("statistics"), (), |()| code.statistics())?;
         }
     }

@@ -8,6 +8,7 @@ use prismc_workload::{Outcome, RunError, Workload};
 pub use prismc_check::Verdict;
 
 use crate::error::Result;
+use crate::subject::Cases;
 use crate::{EntryPoint, Options, Pass, Target};
 
 /// The subgroup size at which IR is compared when no target or option gives one.
@@ -23,15 +24,12 @@ pub struct Comparison {
     pub verdict: Verdict,
 }
 
-/// Workloads with a reference's runs, or why there are none.
-type Cases = Result<Vec<Case>, String>;
-
 fn interpret(shader: &Shader, workload: &Workload, subgroup_size: u32) -> Result<Outcome, RunError> {
     Ok(prismc_interp::run(shader, workload, &prismc_check::options(subgroup_size))?.outcome)
 }
 
-fn rerun(cases: &Cases, shader: &Shader, options: &prismc_interp::Options) -> Cases {
-    prismc_check::rerun(cases.as_ref().map_err(String::clone)?, shader, options)
+fn rerun(cases: &Cases, shader: &Shader, subgroup_size: u32) -> Cases {
+    prismc_check::rerun(cases.as_ref().map_err(String::clone)?, shader, &prismc_check::options(subgroup_size))
 }
 
 fn with_cases(cases: &Cases, compare: impl FnOnce(&[Case]) -> Verdict) -> Verdict {
@@ -55,7 +53,7 @@ fn compare_ir(reference: &Shader, cases: &Cases, candidate: &Shader, subgroup_si
 }
 
 /// Takes one step. After a mismatch, it is taken again without each pass in turn, to say which are involved.
-fn step(name: String, options: &Options, compare: impl Fn(&Options) -> Result<Verdict>) -> Result<Comparison> {
+fn step(options: &Options, compare: impl Fn(&Options) -> Result<Verdict>) -> Result<Verdict> {
     let mut verdict = compare(options)?;
     if let Verdict::Mismatch(message) = &mut verdict {
         let cures =
@@ -65,71 +63,71 @@ fn step(name: String, options: &Options, compare: impl Fn(&Options) -> Result<Ve
             *message += &format!("; it passes with --disable {}", involved.join(" or "));
         }
     }
-    Ok(Comparison { step: name, verdict })
+    Ok(verdict)
 }
 
-/// A shader as it was read, and workloads for it.
-struct Reference {
-    shader: Shader,
-    /// Without float freedoms. The interpreter gives the same for both.
-    exact: Shader,
-    subgroup_size: u32,
-    cases: Cases,
-}
-
-impl Reference {
-    fn new(shader: Shader, subgroup_size: u32) -> Self {
-        let mut exact = shader.clone();
-        exact.func.make_exact();
-        Self { cases: prismc_check::cases(&shader, subgroup_size), shader, exact, subgroup_size }
-    }
+/// The shader without float freedoms. The interpreter gives the same for both.
+fn made_exact(shader: &Shader) -> Shader {
+    let mut exact = shader.clone();
+    exact.func.make_exact();
+    exact
 }
 
 impl EntryPoint<'_> {
     /// Runs the shader on seeded inputs before and after the optimizer, and for each target before and after lowering
     /// and as machine code in its simulator, and compares the results.
     pub fn check(&self, targets: &[Target]) -> Result<Vec<Comparison>> {
-        let (shader, options) = (self.read()?, self.source.options.clone().verify(true));
-        let sizes = targets.iter().map(|&target| self.subgroup_size(target, &shader)).collect::<Result<Vec<_>>>()?;
-        let first_size = sizes.first().copied().or(options.subgroup_size).unwrap_or(USUAL_SUBGROUP_SIZE);
-        let mut reference = Reference::new(shader, first_size);
-        let mut comparisons = vec![step("optimizer".into(), &options, |options| {
-            let mut optimized = reference.exact.clone();
+        let options = self.source.options.clone().verify(true);
+        let first_size = |shader: &Shader| match targets.first() {
+            Some(&target) => self.subgroup_size(target, shader),
+            None => Ok(options.subgroup_size.unwrap_or(USUAL_SUBGROUP_SIZE)),
+        };
+        let subject = self.subject(|shader| Ok(prismc_check::cases(shader, first_size(shader)?)))?;
+        let (shader, first_size) = (&subject.shader, first_size(&subject.shader)?);
+        let optimizer = step(&options, |options| {
+            let mut optimized = made_exact(shader);
             options.run_optimizer(&mut optimized);
-            Ok(compare_ir(&reference.exact, &reference.cases, &optimized, first_size))
-        })?];
-        for (&target, size) in targets.iter().zip(sizes) {
-            if size != reference.subgroup_size {
-                reference = Reference::new(reference.shader, size);
-            }
-            comparisons.extend(self.check_target(target, &reference, &options)?);
+            Ok(compare_ir(shader, &subject.cases, &optimized, first_size))
+        })?;
+        let mut comparisons = vec![subject.comparison("optimizer", optimizer)];
+        for &target in targets {
+            let size = self.subgroup_size(target, shader)?;
+            let own_cases = (size != first_size).then(|| prismc_check::cases(shader, size));
+            let steps = self.check_target(target, shader, own_cases.as_ref().unwrap_or(&subject.cases), &options)?;
+            comparisons.extend(steps.map(|(step, verdict)| subject.comparison(&format!("{target} {step}"), verdict)));
         }
         Ok(comparisons)
     }
 
-    fn check_target(&self, target: Target, reference: &Reference, options: &Options) -> Result<[Comparison; 4]> {
-        let Reference { ref shader, ref exact, subgroup_size, ref cases } = *reference;
-        let run_options = prismc_check::options(subgroup_size);
-
+    fn check_target(
+        &self,
+        target: Target,
+        shader: &Shader,
+        cases: &Cases,
+        options: &Options,
+    ) -> Result<[(&'static str, Verdict); 4]> {
+        let (exact, size) = (made_exact(shader), self.subgroup_size(target, shader)?);
         let plain = self.lower(target, exact.clone(), &options.clone().optimize(false))?.shader;
-        let plain_cases = rerun(cases, &plain, &run_options);
-        let lowering =
-            Comparison { step: format!("{target} lowering"), verdict: bound_ir(exact, cases, &plain, subgroup_size) };
-        let optimizations = step(format!("{target} optimizations"), options, |options| {
-            let optimized = self.lower(target, exact.clone(), options)?.shader;
-            Ok(compare_ir(&plain, &plain_cases, &optimized, subgroup_size))
+        let plain_cases = rerun(cases, &plain, size);
+        let optimizations = step(options, |options| {
+            Ok(compare_ir(&plain, &plain_cases, &self.lower(target, exact.clone(), options)?.shader, size))
         })?;
-        let freedoms = step(format!("{target} float freedoms"), options, |options| {
-            Ok(bound_ir(shader, cases, &self.lower(target, shader.clone(), options)?.shader, subgroup_size))
+        let freedoms = step(options, |options| {
+            Ok(bound_ir(shader, cases, &self.lower(target, shader.clone(), options)?.shader, size))
         })?;
-        let machine_code = step(format!("{target} machine code"), options, |options| {
+        let machine_code = step(options, |options| {
             let lowered = self.lower(target, shader.clone(), options)?;
             let code = self.generate(&lowered, options)?.executable;
-            Ok(with_cases(&rerun(cases, &lowered.shader, &run_options), |cases| {
+            Ok(with_cases(&rerun(cases, &lowered.shader, size), |cases| {
                 prismc_check::check(&lowered.shader, cases, |workload| code.simulate(workload))
             }))
         })?;
-        Ok([lowering, optimizations, freedoms, machine_code])
+        Ok([
+            ("lowering", bound_ir(&exact, cases, &plain, size)),
+            ("optimizations", optimizations),
+            ("float freedoms", freedoms),
+            ("machine code", machine_code),
+        ])
     }
 }
 
@@ -141,7 +139,8 @@ mod tests {
     /// How many words a shader's code has, and in how many of them one flipped bit is reported as a mismatch.
     fn damage_each_word(example: &str, target: Target) -> (usize, usize) {
         let options = Options::new();
-        let source = Source::open(format!("{}/../../examples/{example}", env!("CARGO_MANIFEST_DIR")), &options).unwrap();
+        let source =
+            Source::open(format!("{}/../../examples/{example}", env!("CARGO_MANIFEST_DIR")), &options).unwrap();
         let entry = source.only_entry_point().unwrap();
         let lowered = entry.lower(target, entry.read().unwrap(), &options).unwrap();
         let cases = prismc_check::cases(&lowered.shader, lowered.subgroup_size).unwrap();
@@ -155,7 +154,8 @@ mod tests {
         };
         assert_eq!(verdict_with(0, 0), Verdict::Pass);
         let words = size as usize / 4;
-        let is_caught = |word: &usize| matches!(verdict_with(4 * word + word % 4, 1 << (word % 7)), Verdict::Mismatch(_));
+        let is_caught =
+            |word: &usize| matches!(verdict_with(4 * word + word % 4, 1 << (word % 7)), Verdict::Mismatch(_));
         (words, (0..words).filter(is_caught).count())
     }
 

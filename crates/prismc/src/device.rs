@@ -38,16 +38,18 @@ impl EntryPoint<'_> {
     /// Runs the original SPIR-V on a device and compares it with the interpreter, and then does so with the optimized
     /// SPIR-V where that differs from the original. `report` gets each of the two steps as soon as it is done.
     pub fn check_on(&self, device: &Device, mut report: impl FnMut(Comparison)) -> Result<()> {
-        let (module, program) = self.read_spirv()?;
-        let options = self.source.options.clone().verify(true);
-        let pipeline =
-            ProgramOptions { entry: Some(self.name().to_owned()), specialization: module.specialization(&program) };
-        let (shader, subgroup_size) = (&program.shader, device.0.subgroup_size());
-        let mut report = |step: &str, verdict| report(Comparison { step: step.to_owned(), verdict });
-        let cases = &match prismc_check::portable_cases(shader, subgroup_size) {
+        let (options, subgroup_size) = (self.source.options.clone().verify(true), device.0.subgroup_size());
+        let subject = self.subject(|shader| Ok(prismc_check::portable_cases(shader, subgroup_size)))?;
+        let (module, program) = self.read_spirv(&subject.overrides)?;
+        let mut specialization = module.specialization(&program);
+        specialization.retain(|constant| subject.overrides.iter().any(|set| set.0 == constant.0));
+        let (shader, pipeline) =
+            (&subject.shader, ProgramOptions { entry: Some(self.name().to_owned()), specialization });
+        let mut report = |step: &str, verdict| report(subject.comparison(step, verdict));
+        let cases = match &subject.cases {
             Ok(cases) => cases,
             Err(reason) => {
-                report("device", Verdict::Inconclusive(reason));
+                report("device", Verdict::Inconclusive(reason.clone()));
                 return Ok(());
             }
         };

@@ -53,6 +53,7 @@ mod error;
 mod options;
 mod run;
 mod source;
+mod subject;
 mod target;
 
 pub use check::{Comparison, Verdict};

@@ -178,17 +178,13 @@ impl Source {
     pub(crate) fn write_spirv(&self, entries: &[EntryPoint], change: impl Fn(&mut Shader)) -> Result<Vec<u32>> {
         let module = Module::parse(entries[0].spirv()?.0).map_err(|error| self.spirv_error(error))?;
         let read = |entry: &EntryPoint| {
-            let mut program = self.read_program(&module, entry.spirv()?.1, true)?;
+            let options = ReadOptions { overrides: &self.options.specialization, keep_specialization: true };
+            let mut program = module.read(entry.spirv()?.1, &options).map_err(|error| self.spirv_error(error))?;
             change(&mut program.shader);
             Ok(program)
         };
         let programs = entries.iter().map(read).collect::<Result<Vec<_>>>()?;
         module.write(&programs).map_err(|error| self.spirv_error(error))
-    }
-
-    fn read_program(&self, module: &Module, entry: usize, keep_specialization: bool) -> Result<Program> {
-        let options = ReadOptions { overrides: &self.options.specialization, keep_specialization };
-        module.read(entry, &options).map_err(|error| self.spirv_error(error))
     }
 }
 
@@ -225,14 +221,15 @@ impl<'s> EntryPoint<'s> {
         if let Ok(Code::Ir(shader)) = &self.entry.code {
             return Ok(Shader::clone(shader));
         }
-        Ok(self.read_spirv()?.1.shader)
+        Ok(self.read_spirv(&self.source.options.specialization)?.1.shader)
     }
 
-    /// Like [`EntryPoint::read`], with the module that it comes from.
-    pub(crate) fn read_spirv(&self) -> Result<(Module<'s>, Program)> {
+    /// Like [`EntryPoint::read`], with these values for specialization constants, and with the module.
+    pub(crate) fn read_spirv(&self, overrides: &[(u32, String)]) -> Result<(Module<'s>, Program)> {
         let (words, entry) = self.spirv()?;
         let module = Module::parse(words).map_err(|error| self.source.spirv_error(error))?;
-        let program = self.source.read_program(&module, entry, false)?;
+        let options = ReadOptions { overrides, keep_specialization: false };
+        let program = module.read(entry, &options).map_err(|error| self.source.spirv_error(error))?;
         match program.foreign_float_mode {
             Some(mode) => Err(self.source.error(format!("the float mode {mode} is supported only in SPIR-V output"))),
             None => Ok((module, program)),

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-const RED: &str = "#version 450\nlayout(location = 0) out vec4 color;\nvoid main() {\n    color = vec4(1, 0, 0, 1);\n}\n";
+const RED: &str =
+    "#version 450\nlayout(location = 0) out vec4 color;\nvoid main() {\n    color = vec4(1, 0, 0, 1);\n}\n";
 const BROKEN: &str = "#version 450\nvoid main() {\n    missing = 1;\n}\n";
 const IDLE: &str = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n";
 const SCALE: &str = "#version 450
@@ -169,7 +170,8 @@ fn encodings_of_the_input_make_no_difference() {
     let folder = Folder::with(&[("plain.frag", RED), ("any.name", RED)]);
     folder.write("windows.FRAG", format!("\u{feff}{}", RED.replace('\n', "\r\n")));
     folder.output("opt plain.frag -o little.spv");
-    let swapped = folder.read("little.spv").as_chunks().0.iter().map(|&word| u32::from_be_bytes(word)).collect::<Vec<_>>();
+    let swapped =
+        folder.read("little.spv").as_chunks().0.iter().map(|&word| u32::from_be_bytes(word)).collect::<Vec<_>>();
     folder.write("big", words(swapped));
     let ir = folder.output("opt plain.frag --emit ir -o -");
     folder.write("windows.ir", format!("\u{feff}{}", ir.replace('\n', "\r\n")));
@@ -185,7 +187,9 @@ fn odd_file_names_survive_json_and_csv() {
     let names = ["=sum(1).frag", "a \"b\", c\\.frag", "line\nbreak.frag", "été.frag"];
     let folder = Folder::with(&names.map(|name| (name, RED)));
     let stats = |format| finish(folder.command(&format!("stats -t rdna2 --format {format}")).args(names)).stdout;
-    assert!(json_lines(&stats("jsonl")).iter().map(|row| &row["executables"][0]["name"]).all(|stage| stage == "fragment"));
+    assert!(
+        json_lines(&stats("jsonl")).iter().map(|row| &row["executables"][0]["name"]).all(|stage| stage == "fragment")
+    );
     assert_eq!(Vec::from_iter(json_lines(&stats("jsonl")).iter().map(|row| row["shader"].clone())), names);
     let cells: Vec<_> =
         csv::Reader::from_reader(stats("csv").as_bytes()).records().map(|row| row.unwrap()[0].to_owned()).collect();
