@@ -113,7 +113,7 @@ fn replacement(rule: &Rule, index: usize, steps: &mut Vec<String>, needs: &mut V
     });
 }
 
-/// Turns `name(a)` into a question about node `a`, and a constant's name into its number. `numbers` gets a bit for
+/// Turns `name(a, b)` into a question about those nodes, and a constant's name into its number. `numbers` gets a bit for
 /// each constant that is read so.
 fn expression(rule: &Rule, mut text: &str, numbers: &mut u16) -> String {
     let mut rust = String::new();
@@ -124,9 +124,12 @@ fn expression(rule: &Rule, mut text: &str, numbers: &mut u16) -> String {
         text = rest;
         let call = rest.strip_prefix('(').and_then(|inside| inside.split_once(')'));
         let call = call.filter(|_| word_end(word) > 0 && !rust.ends_with('.'));
-        if let Some((node, after)) = call.and_then(|(name, after)| Some((rule.find(name)?, after))) {
-            *numbers |= u16::from(rule.is_constant(node)) << node;
-            rust += &format!("m.{word}({node})");
+        let nodes = |names: &str| names.split(", ").map(|name| rule.find(name)).collect::<Option<Vec<_>>>();
+        if let Some((nodes, after)) = call.and_then(|(names, after)| Some((nodes(names)?, after))) {
+            if let [node] = nodes[..] {
+                *numbers |= u16::from(rule.is_constant(node)) << node;
+            }
+            rust += &format!("m.{word}({})", format!("{nodes:?}").trim_matches(['[', ']']));
             text = after;
         } else if let Some(node) = rule.find(word).filter(|&node| rule.is_constant(node)) {
             *numbers |= 1 << node;

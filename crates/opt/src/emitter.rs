@@ -1,6 +1,8 @@
 //! The simplifying builder: what it is asked for is folded, rewritten and looked up before anything is appended.
 
-use prismc_ir::{Alu, Builder, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value, Var, eval};
+use prismc_ir::{
+    Alu, Builder, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value, Var, eval,
+};
 use smallvec::SmallVec;
 
 use crate::facts::FactTable;
@@ -288,6 +290,13 @@ impl<'a> Emitter<'a> {
                 value
             }
         }
+    }
+
+    /// Whether such an instruction is visible.
+    pub(crate) fn has_computed(&self, op: Op, ty: Type, args: &[Value]) -> bool {
+        let func = self.func();
+        let equal = |other: Value| func[other].op == op && func[other].ty == ty && func.args(other) == args;
+        self.numbering.find(Numbering::hash(op, ty, args), equal).is_some()
     }
 
     /// Whether an instruction that is not pure still gives the same result when the same lanes run it again.

@@ -3,7 +3,7 @@
 use prismc_ir::Shader;
 
 use crate::lower::{self};
-use crate::passes::{dead_code, flatten, forward, fuse_fma, hoist, nest, promote, sink, unroll};
+use crate::passes::{dead_code, flatten, forward, fuse_fma, hoist, nest, pack_pairs, promote, sink, unroll};
 use crate::rewriter::rewrite_unrolling;
 use crate::{Config, Pass, Phase, Settings, TargetOptions, rewrite};
 
@@ -60,6 +60,7 @@ pub fn lower(
     if pipeline.config.runs(Pass::FuseFma) {
         pipeline.step("fuse-fma", &[Pass::FuseFma, Pass::FuseFmaModifiers], fuse_fma::run);
     }
+    pipeline.pass(Pass::PackPairs, pack_pairs::run);
     pipeline.finish();
     Ok(())
 }

@@ -18,6 +18,8 @@ pub(super) fn expand<'s>(alu: Alu, n: Term<'s>, d: Term<'s>) -> Term<'s> {
     let positive = constant.filter(|&bits| d.scalar.signed(bits) > 0);
     let negate_where = |value: Term<'s>, mask: Term<'s>| (value ^ mask) - mask;
     match (alu, constant, positive) {
+        // Undefined, and common where specialization constants keep placeholder values.
+        _ if d.bits() == Some(0) => d,
         (Alu::UDiv, Some(divisor), _) => by_constant(n, divisor, n.facts().unsigned_max()),
         (Alu::URem, Some(divisor), _) | (Alu::SMod, _, Some(divisor)) if divisor.is_power_of_two() => {
             n & (divisor - 1) as i64

@@ -3,12 +3,14 @@
 //! Facts are worked out when first asked for, and kept. They cover every component of a vector, hold wherever the
 //! value is visible, and never rest on flags, which an instruction loses when it is merged with another.
 
+mod counter;
 mod float;
 mod int;
 
 use prismc_ir::{Id, IdVec, Value};
 
 use crate::Emitter;
+pub(crate) use counter::counter_facts;
 pub(crate) use float::FloatFacts;
 pub use int::IntFacts;
 

@@ -153,7 +153,8 @@ impl Forwarder<'_> {
     }
 
     fn find_path(&self, place: Place, path: &[Value]) -> Option<usize> {
-        let matches = |known: &Known| known.holds && known.place == place && self.func.split_access(known.access).0 == path;
+        let matches =
+            |known: &Known| known.holds && known.place == place && self.func.split_access(known.access).0 == path;
         (self.oldest..self.known.len()).rfind(|&index| matches(&self.known[index]))
     }
 

@@ -3,12 +3,15 @@
 //! ```text
 //! m = fmul a, b; r = fadd m, c                      =>    r = ffma a, b, c
 //! m = fmul a, b; r = fadd c, (fneg (fabs m))        =>    r = ffma (fneg (fabs a)), (fabs b), c
+//! m = fmul a, b; output (fneg (fadd m, c))          =>    output (ffma (fneg a), b, (fneg c))
 //! ```
 //!
 //! It needs exact use counts, so it works in place, after the late rules. The multiplies are left to `dead-code`.
 
 use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Shader, Value};
+use smallvec::SmallVec;
 
+use super::edit::{global, redefine};
 use crate::{Config, Pass};
 
 #[derive(Clone, Copy, Default)]
@@ -16,6 +19,8 @@ struct Uses {
     count: u32,
     /// Whether one of them, looking through signs, is anything but an add that may take a product in.
     needs_value: bool,
+    /// Whether one of them cannot take a negated operand for free.
+    needs_bits: bool,
 }
 
 /// A value behind its sign operations.
@@ -30,13 +35,14 @@ struct Fuser<'a> {
     func: &'a mut Function,
     config: Config<'a>,
     uses: IdVec<Value, Uses>,
-    /// The instructions so far of the block that is being rebuilt.
+    /// The instructions so far of the blocks that are being rebuilt, and where those of the innermost start.
     rebuilt: Vec<Value>,
+    block_start: usize,
 }
 
 pub(crate) fn run(shader: &mut Shader, config: Config) {
     let uses = IdVec::filled(shader.func.insts.len(), Uses::default());
-    let mut fuser = Fuser { func: &mut shader.func, config, uses, rebuilt: Vec::new() };
+    let mut fuser = Fuser { func: &mut shader.func, config, uses, rebuilt: Vec::new(), block_start: 0 };
     fuser.count_uses(Function::BODY);
     fuser.fuse_block(Function::BODY);
 }
@@ -57,7 +63,10 @@ impl Fuser<'_> {
                 }
                 _ => !self.takes_product(value),
             };
+            let needs_bits = matches!(self.func[value].op, Op::Alu(Alu::FSat | Alu::Bitcast))
+                || !matches!(self.func[value].op, Op::Alu(_));
             for &arg in self.func.args(value) {
+                self.uses[arg].needs_bits |= needs_bits;
                 self.uses[arg].count += 1;
                 self.uses[arg].needs_value |= needs_value;
             }
@@ -98,17 +107,20 @@ impl Fuser<'_> {
 
     fn fuse_block(&mut self, block: Block) {
         let mut values = std::mem::take(&mut self.func.blocks[block]);
-        let start = self.rebuilt.len();
+        let outer_start = std::mem::replace(&mut self.block_start, self.rebuilt.len());
         for &value in &values {
             if let Op::Region(region) = self.func[value].op {
                 self.func.regions[region].arms.clone().into_iter().for_each(|arm| self.fuse_block(arm));
             } else if self.uses[value].count > 0 && self.takes_product(value) {
                 self.fuse(value);
+            } else if self.uses[value].needs_bits && self.config.runs(Pass::FuseFmaModifiers) {
+                self.absorb_negation(value);
             }
             self.rebuilt.push(value);
         }
         values.clear();
-        values.extend(self.rebuilt.drain(start..));
+        values.extend(self.rebuilt.drain(self.block_start..));
+        self.block_start = outer_start;
         self.func.blocks[block] = values;
     }
 
@@ -124,15 +136,41 @@ impl Fuser<'_> {
         if product.absolute {
             [a, b] = [a, b].map(|factor| self.change_sign(Alu::FAbs, factor, add));
         }
-        if product.negated && matches!(self.func[b].op, Op::Const(_) | Op::Alu(Alu::FNeg)) {
-            b = self.change_sign(Alu::FNeg, b, add);
-        } else if product.negated {
-            a = self.change_sign(Alu::FNeg, a, add);
+        if product.negated {
+            [a, b] = self.negate_product([a, b], add);
         }
         let flags = self.func[product.value].flags;
         self.func.set_args(add, &[a, b, addend]);
         self.func.insts[add].op = Op::Alu(fused);
         self.func.insts[add].flags &= flags;
+    }
+
+    /// Moves a negation that would cost an instruction onto the operands of the multiply that only it uses.
+    fn absorb_negation(&mut self, negation: Value) {
+        let Some(&[source]) = self.func.alu_args(negation, Alu::FNeg) else { return };
+        let inst = self.func[source];
+        let may_move = inst.op == Op::Alu(Alu::FMul)
+            || (inst.op == Op::Alu(Alu::FFma) && inst.flags.contains(Flags::NO_SIGNED_ZERO));
+        // Only a neighbour moves, so that the operands live no longer than before.
+        let is_near = self.rebuilt[self.block_start..].iter().rev().take(16).any(|&other| other == source);
+        if !may_move || !is_near || self.uses[source].count != 1 {
+            return;
+        }
+        let mut args = SmallVec::<[Value; 3]>::from_slice(self.func.args(source));
+        [args[0], args[1]] = self.negate_product([args[0], args[1]], negation);
+        if let Some(addend) = args.get_mut(2) {
+            *addend = self.change_sign(Alu::FNeg, *addend, negation);
+        }
+        redefine(self.func, negation, inst.op, inst.ty, &args);
+        self.func.insts[negation].flags = inst.flags;
+    }
+
+    /// Negates the factor on which that is cheapest.
+    fn negate_product(&mut self, [a, b]: [Value; 2], user: Value) -> [Value; 2] {
+        match self.func[b].op {
+            Op::Const(_) | Op::Alu(Alu::FNeg) => [a, self.change_sign(Alu::FNeg, b, user)],
+            _ => [self.change_sign(Alu::FNeg, a, user), b],
+        }
     }
 
     /// `fneg` or `fabs` of a factor, placed before `user`.
@@ -141,7 +179,7 @@ impl Fuser<'_> {
         match (alu, self.func[factor].op) {
             (_, Op::Const(bits)) => {
                 let bits = prismc_ir::eval::scalar(alu, ty.scalar, ty.scalar, [bits, 0, 0, 0]);
-                self.func.create(Op::Const(bits), ty, Flags::empty(), &[], pos)
+                global(self.func, Op::Const(bits), ty)
             }
             (Alu::FNeg, Op::Alu(Alu::FNeg)) => self.func.args(factor)[0],
             _ => {

@@ -9,6 +9,7 @@ pub(crate) mod fuse_fma;
 pub(crate) mod hoist;
 pub(crate) mod memory;
 pub(crate) mod nest;
+pub(crate) mod pack_pairs;
 pub(crate) mod promote;
 pub(crate) mod sink;
 mod slots;

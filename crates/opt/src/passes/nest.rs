@@ -117,7 +117,8 @@ fn leaves_early(func: &Function, block: Block, jump: Op) -> bool {
     values.iter().enumerate().any(|(position, &value)| match func[value].op {
         Op::Region(region) if func.regions[region].kind == RegionKind::If => {
             let is_last = position + 2 == values.len();
-            let leaves = |&arm: &Block| func[func.terminator(arm)].op == jump || is_last && leaves_early(func, arm, jump);
+            let leaves =
+                |&arm: &Block| func[func.terminator(arm)].op == jump || is_last && leaves_early(func, arm, jump);
             func.regions[region].arms.iter().any(leaves)
         }
         _ => false,

@@ -132,9 +132,11 @@ impl Planner<'_> {
                     self.find_tests(region.arms[0], cost_before, tests);
                     continue;
                 }
-                (RegionKind::If, Some(arm)) => {
-                    tests.push(Test { condition: func.args(value)[0], leaves_when: arm == 0, cost_before: *cost_before })
-                }
+                (RegionKind::If, Some(arm)) => tests.push(Test {
+                    condition: func.args(value)[0],
+                    leaves_when: arm == 0,
+                    cost_before: *cost_before,
+                }),
                 _ => {}
             }
             *cost_before = cost_before.saturating_add(self.costs[id]);
@@ -232,7 +234,8 @@ impl<'a> Turn<'a> {
             Op::Swizzle(indices) => operand(args[0], indices[usize::from(channel)]),
             Op::Alu(Alu::Select) => operand(args[if operand(args[0], channel)? != 0 { 1 } else { 2 }], channel),
             Op::Alu(alu @ (Alu::And | Alu::Or)) if func.ty(value).scalar.bits() == 1 => {
-                let (decisive, a, b) = (u64::from(alu == Alu::Or), operand(args[0], channel), operand(args[1], channel));
+                let (decisive, a, b) =
+                    (u64::from(alu == Alu::Or), operand(args[0], channel), operand(args[1], channel));
                 if a == Some(decisive) || b == Some(decisive) { Some(decisive) } else { a.and(b) }
             }
             Op::Alu(alu) if alu.is_componentwise() => {

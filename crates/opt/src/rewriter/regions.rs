@@ -15,6 +15,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Rewriter, UNMAPPED};
 use crate::Pass;
 use crate::emitter::Values;
+use crate::facts::counter_facts;
 
 /// Where a jump of the old function goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -206,10 +207,30 @@ impl Rewriter<'_> {
             Target { region: Some(new), carried: Some(carried), jumps: smallvec![] };
         let mark = self.out.begin_arm(new);
         self.join(&data.params, &params);
+        self.note_counters(region, new, &kept);
         let end = self.copy_block(data.arms[0]);
         self.terminate(end);
         self.out.end_arm(mark);
         self.arrive(Label::Exit(region), first_inside, None)
+    }
+
+    /// Gives the scalar counters of the loop that has become `new` their ranges.
+    fn note_counters(&mut self, region: RegionId, new: RegionId, first: &[Value]) {
+        for (index, &old) in self.old.regions[region].params.iter().enumerate() {
+            let ty = self.old.ty(old);
+            if ty.scalar.is_int()
+                && !ty.is_vector()
+                && self.live.is_live(old)
+                && let Op::Param(of, position) = self.out.func()[self.map[old]].op
+                && of == new
+            {
+                let first = self.out.int_facts(first[position as usize]);
+                if let Some(facts) = counter_facts(self.old, (region, index), &self.live.jumps[region].continues, first)
+                {
+                    self.out.ranges.set_int(self.map[old], facts);
+                }
+            }
+        }
     }
 
     /// For each piece of a loop's parameters, whether some turn may give it a new value.

@@ -1,7 +1,7 @@
 //! What a rule's condition or computed constant can ask about a node of its pattern. Integers come as `i128`, so that
 //! arithmetic on them does not overflow.
 
-use prismc_ir::{Alu, Flags, Value, eval};
+use prismc_ir::{Alu, Flags, Op, Value, eval};
 
 use super::matcher::{Match, splat_bits};
 use crate::IntFacts;
@@ -109,6 +109,25 @@ impl Match<'_, '_> {
 
     pub(super) fn integral(&mut self, node: usize) -> bool {
         self.float_facts(node).integral
+    }
+
+    /// How likely other operations are to have this operand too.
+    pub(super) fn sharing(&self, node: usize) -> u32 {
+        let func = self.out.func();
+        let value = func.alu_args(self.values[node], Alu::FNeg).map_or(self.values[node], |negated| negated[0]);
+        if self.out.is_constant(value) { u32::MAX } else { self.out.expected_uses(value).max(1) }
+    }
+
+    pub(super) fn is_constant(&self, node: usize) -> bool {
+        self.out.is_constant(self.values[node])
+    }
+
+    /// Whether the integer product of two nodes has been computed already.
+    pub(super) fn multiplied(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (self.values[a], self.values[b]);
+        [Alu::IMul, Alu::UMul24]
+            .iter()
+            .any(|&alu| self.out.has_computed(Op::Alu(alu), self.out.ty(a), &[a.min(b), a.max(b)]))
     }
 
     /// A multiply that `fuse-fma` could fold into its only user.

@@ -81,6 +81,8 @@ struct Instance<'a> {
     samples: Vec<[u64; SAMPLES]>,
     /// The variables that are multiplies, which the rules that prepare for fusing ask for.
     products: u16,
+    /// The variables that have other users.
+    shared: u16,
 }
 
 impl<'a> Instance<'a> {
@@ -97,7 +99,7 @@ impl<'a> Instance<'a> {
             }
         }
         let products = if rule.freedoms.contains(Flags::CONTRACT) { rng.u16(..) } else { 0 };
-        Self { rule, scalars, samples, products }
+        Self { rule, scalars, samples, products, shared: rng.u16(..) }
     }
 
     /// The value of each node. Unless it may `simplify`, the pattern is built just as written.
@@ -119,6 +121,7 @@ impl<'a> Instance<'a> {
             }
             Shape::Any => {
                 let value = opaque(out, scalar, 0);
+                out.expect_uses(value, u32::from(self.shared >> index & 1) * 2);
                 if scalar.is_float() {
                     let facts = samples.map(|bits| FloatFacts::constant(eval::to_f64(scalar, bits)));
                     out.ranges.set_float(value, facts.into_iter().reduce(FloatFacts::either).unwrap());
@@ -132,6 +135,15 @@ impl<'a> Instance<'a> {
                 let operands = (usize::from(first)..).take(alu.arity());
                 let args: Vec<_> = operands.map(|operand| self.node(out, operand, simplify, values)).collect();
                 let flags = self.rule.freedoms | if self.rule.keeps_no_wrap { Flags::NO_WRAP } else { Flags::empty() };
+                if let (Alu::IMul, true) = (alu, self.shared & 1 != 0)
+                    && let Some(&[term, _]) =
+                        out.func().alu_args(args[0], Alu::IAdd).or(out.func().alu_args(args[1], Alu::IAdd))
+                {
+                    // A neighbouring product, for the rule that reuses one.
+                    args.iter().for_each(|&arg| {
+                        _ = out.intern(Op::Alu(alu), scalar.times(1), Flags::empty(), &[term.min(arg), term.max(arg)])
+                    });
+                }
                 match simplify {
                     true => out.typed_alu(alu, scalar.times(1), flags, &args),
                     false => out.intern(Op::Alu(alu), scalar.times(1), flags, &args),
