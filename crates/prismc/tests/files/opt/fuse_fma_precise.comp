@@ -1,7 +1,7 @@
 #version 450
-// RUN: compile -t rdna2 %s
+// RUN: compile -t rdna2 --emit ir %s
 // RUN: check -t rdna2 %s
-// The machine code has one FMA, with modifiers. The precise result keeps its multiply and its subtract.
+// One result is an FMA with modifiers. The precise one keeps its multiply and its add, and `check` holds the bytes to that.
 layout(local_size_x = 64) in;
 layout(binding = 0) readonly buffer Data { vec4 data[]; };
 layout(binding = 1) writeonly buffer Results { vec2 results[]; };
