@@ -41,6 +41,7 @@ struct Node {
     class: usize,
 }
 
+#[derive(Clone)]
 pub struct Rule {
     /// The file and line.
     place: String,

@@ -16,24 +16,24 @@ pub fn print(rules: &[Rule]) -> String {
     let (mut edges, mut forms) = (Vec::new(), Vec::new());
     let decision = |decision: &Decision| match decision {
         Decision::Try(leaf) => {
-            forms.extend(leaf);
+            forms.extend(leaf.iter().map(|(rule, swaps, equal)| format!("Form({rule}, {swaps}, {equal:?})")));
             format!("Decision::Try({}, {})", forms.len() - leaf.len(), leaf.len())
         }
         Decision::Test { path, edges: own, otherwise } => {
             let (kinds, first) = (own.iter().fold(0u128, |kinds, edge| kinds | 1 << edge.0), edges.len());
             edges.extend([*otherwise].into_iter().chain(own.iter().map(|edge| edge.1)));
-            format!("Decision::Test({}, {:?}, [{}, {}], {first})", path.0, path.1, kinds as u64, kinds >> 64)
+            format!("Decision::Test({path:?}, [{}, {}], {first})", kinds as u64, kinds >> 64)
         }
     };
     let decisions = list(tree.decisions.iter().map(decision), ",\n");
-    let forms: &Vec<(usize, u16)> = &forms;
     format!(
         "pub static RULES: &[Rule] = {};\n\
          pub static ROOTS: [[u16; Alu::ALL.len()]; 4] = {roots:?};\n\
          pub static DECISIONS: &[Decision] = {decisions};\n\
          pub static EDGES: &[u16] = &{edges:?};\n\
-         pub static FORMS: &[(u16, u16)] = &{forms:?};\n",
-        list(rules.iter().map(print_rule), ",\n")
+         pub static FORMS: &[Form] = {};\n",
+        list(rules.iter().map(print_rule), ",\n"),
+        list(forms, ",\n")
     )
 }
 
@@ -43,11 +43,12 @@ fn print_rule(rule: &Rule) -> String {
     replacement(rule, rule.replacement, &mut steps, &mut needs, &mut numbers);
     format!(
         "Rule {{ #[cfg(test)] place: {:?}, #[cfg(test)] scopes: &{:?}, freedoms: Flags::from_bits_retain({}), \
-         keeps_no_wrap: {}, numbers: {numbers}, pattern: {}, condition: {}, needs: {}, replacement: {} }}",
+         keeps_no_wrap: {}, restricts_types: {}, numbers: {numbers}, pattern: {}, condition: {}, needs: {}, replacement: {} }}",
         rule.place,
         rule.scopes,
         rule.freedoms.bits(),
         rule.keeps_no_wrap,
+        types::restricts(rule),
         list((0..rule.replacement).map(|index| pattern_node(rule, index)), ", "),
         condition.as_deref().unwrap_or("None"),
         list(needs, ", "),

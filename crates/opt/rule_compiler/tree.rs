@@ -7,8 +7,9 @@ use prismc_ir::Alu;
 
 use super::{Rule, Shape};
 
-/// The kind of a constant. An operation's kind is its number.
-const CONSTANT: u8 = Alu::ALL.len() as u8;
+/// An operation's kind is its number. Then come the constants that may be 0, 1 or -1, and the other constants.
+const UNIT: u8 = Alu::ALL.len() as u8;
+const CONSTANT: u8 = UNIT + 1;
 
 /// An operand of the root, and perhaps one of its operands.
 pub type Path = (u8, Option<u8>);
@@ -18,14 +19,15 @@ pub type Path = (u8, Option<u8>);
 struct Form {
     rule: usize,
     swaps: u16,
-    /// The kinds that it needs and that have not been seen yet.
+    equal: Option<[Path; 2]>,
+    /// The kinds that it needs and that have not been seen yet. `UNIT` will do for `CONSTANT`.
     needs: Vec<(Path, u8)>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Decision {
-    /// Rules with their swaps.
-    Try(Vec<(usize, u16)>),
+    /// Rules with their swaps, and two places that must hold the same value.
+    Try(Vec<(usize, u16, Option<[Path; 2]>)>),
     Test {
         path: Path,
         edges: Vec<(u8, usize)>,
@@ -66,9 +68,12 @@ impl Tree {
         let needs = || forms.iter().flat_map(|form| &form.needs);
         // The root's operands come first, so a longer path is only followed through an operation that has it.
         let decision = match needs().map(|need| need.0).min_by_key(|path| (path.1.is_some(), *path)) {
-            None => Decision::Try(forms.iter().map(|form| (form.rule, form.swaps)).collect()),
+            None => Decision::Try(forms.iter().map(|form| (form.rule, form.swaps, form.equal)).collect()),
             Some(path) => {
-                let kinds: BTreeSet<u8> = needs().filter(|need| need.0 == path).map(|need| need.1).collect();
+                let mut kinds: BTreeSet<u8> = needs().filter(|need| need.0 == path).map(|need| need.1).collect();
+                if kinds.contains(&CONSTANT) {
+                    kinds.insert(UNIT);
+                }
                 let edges =
                     kinds.into_iter().map(|kind| (kind, self.build(having(&forms, path, Some(kind))))).collect();
                 Decision::Test { path, edges, otherwise: self.build(having(&forms, path, None)) }
@@ -82,7 +87,8 @@ impl Tree {
 
 /// The forms that are still possible once `kind` has been seen at `path`.
 fn having(forms: &[Form], path: Path, kind: Option<u8>) -> Vec<Form> {
-    let possible = forms.iter().filter(|form| form.needs.iter().all(|need| need.0 != path || Some(need.1) == kind));
+    let fits = |needed: u8| kind == Some(needed) || (kind, needed) == (Some(UNIT), CONSTANT);
+    let possible = forms.iter().filter(|form| form.needs.iter().all(|need| need.0 != path || fits(need.1)));
     let rest = |form: &Form| form.needs.iter().copied().filter(|need| need.0 != path).collect();
     possible.map(|form| Form { needs: rest(form), ..*form }).collect()
 }
@@ -115,14 +121,24 @@ fn forms(index: usize, rule: &Rule) -> Vec<Form> {
         };
         let need = |path: Path, node: usize| match rule.nodes[node].shape {
             Shape::Alu(alu) => Some((path, alu as u8)),
+            Shape::Int(-1..=1) | Shape::Float(-1.0 | 0.0 | 1.0) => Some((path, UNIT)),
             _ => rule.is_constant(node).then_some((path, CONSTANT)),
         };
-        let mut needs = Vec::new();
+        let mut places: Vec<(Path, usize)> = Vec::new();
         for (outer, node) in operands(0) {
-            needs.extend(need((outer, None), node));
-            needs.extend(operands(node).filter_map(|(inner, node)| need((outer, Some(inner)), node)));
+            places.push(((outer, None), node));
+            places.extend(operands(node).map(|(inner, node)| ((outer, Some(inner)), node)));
         }
-        Form { rule: index, swaps, needs }
+        let equal = places.iter().find_map(|&(path, node)| {
+            let first = places.iter().find(|other| other.1 != node && other.1 == rule.definition(node))?;
+            Some([first.0, path])
+        });
+        Form {
+            rule: index,
+            swaps,
+            equal,
+            needs: places.into_iter().filter_map(|(path, node)| need(path, node)).collect(),
+        }
     };
     choices.into_iter().map(form).collect()
 }

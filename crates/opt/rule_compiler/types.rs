@@ -3,7 +3,7 @@
 use prismc_ir::Scalar::{self, Bool, F16, F32, F64, I8, I16, I32, I64};
 use prismc_ir::{Alu, Signature};
 
-use super::{Result, Rule, Shape};
+use super::{Node, Result, Rule, Shape};
 
 pub const INTS: u8 = only(I8) | only(I16) | only(I32) | only(I64);
 pub const FLOATS: u8 = only(F16) | only(F32) | only(F64);
@@ -53,7 +53,7 @@ pub fn infer(rule: &mut Rule) -> Result<()> {
     }
     for index in 0..rule.nodes.len() {
         let class = rule.nodes[index].class;
-        let types = rule.nodes.iter().filter(|node| node.class == class).fold(u8::MAX, |all, node| all & node.types);
+        let types = class_types(rule, class);
         rule.nodes[index].types = types;
         if types == 0 {
             return Err("the types do not fit".into());
@@ -62,6 +62,27 @@ pub fn infer(rule: &mut Rule) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the rule asks more of the pattern's types than its operations do, so that a match must look at them.
+pub fn restricts(rule: &Rule) -> bool {
+    let mut bare = rule.clone();
+    bare.nodes.truncate(rule.replacement);
+    bare.nodes.iter_mut().enumerate().for_each(|(index, node)| (node.class, node.types) = (index, u8::MAX));
+    for index in 0..rule.replacement {
+        unify(&mut bare, index, rule.definition(index));
+        if let Shape::Alu(alu) = rule.nodes[index].shape {
+            constrain(&mut bare, index, alu);
+        }
+    }
+    let differs = |(bare_node, node): (&Node, &Node)| {
+        bare_node.class != node.class || class_types(&bare, bare_node.class) != node.types
+    };
+    bare.nodes.iter().zip(&rule.nodes).any(differs)
+}
+
+fn class_types(rule: &Rule, class: usize) -> u8 {
+    rule.nodes.iter().filter(|node| node.class == class).fold(u8::MAX, |all, node| all & node.types)
 }
 
 fn constrain(rule: &mut Rule, index: usize, alu: Alu) {

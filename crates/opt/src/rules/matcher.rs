@@ -6,7 +6,7 @@
 
 use prismc_ir::{Alu, Flags, Function, Op, Scalar, Signature, Type, Value, eval};
 
-use super::table::{DECISIONS, Decision, EDGES, FORMS, ROOTS, RULES, Rule, Shape, Step, TypeOf};
+use super::table::{DECISIONS, Decision, EDGES, FORMS, Form, Path, ROOTS, RULES, Rule, Shape, Step, TypeOf};
 use crate::emitter::Values;
 use crate::{Emitter, Phase, expand};
 
@@ -26,35 +26,54 @@ pub struct Match<'m, 'a> {
 
 #[inline]
 pub(super) fn apply_rules(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
-    let forms = candidates(out, alu, args);
-    if forms.is_empty() || out.nested_rules == MOST_NESTED {
-        return None;
+    for &Form(rule, swaps, equal) in candidates(out, alu, args) {
+        if equal.is_none_or(|[a, b]| follow(out.func(), args, a) == follow(out.func(), args, b))
+            && let Some(result) = Match::new(out, alu, ty, flags, args).attempt(&RULES[usize::from(rule)], swaps)
+        {
+            return Some(result);
+        }
     }
-    let mut found = Match::new(out, alu, ty, flags, args);
-    forms.iter().find_map(|&(rule, swaps)| found.attempt(&RULES[usize::from(rule)], swaps))
+    None
 }
 
 /// Walks the decision tree.
 #[inline]
-pub(super) fn candidates(out: &Emitter, alu: Alu, args: &[Value]) -> &'static [(u16, u16)] {
-    let func = out.func();
+fn candidates(out: &Emitter, alu: Alu, args: &[Value]) -> &'static [Form] {
     let set = 2 * usize::from(out.config.target.scalar) + usize::from(out.config.phase == Phase::Late);
     let mut next = ROOTS[set][alu as usize];
     loop {
         match DECISIONS[usize::from(next)] {
             Decision::Try(first, count) => return &FORMS[first as usize..][..count.into()],
-            Decision::Test(outer, inner, [low, high], first) => {
-                let operand = args[usize::from(outer)];
-                let value = inner.map_or(operand, |inner| func.args(operand)[usize::from(inner)]);
-                let kind = match func[value].op {
-                    Op::Alu(alu) => alu as usize,
-                    _ => Alu::ALL.len() + usize::from(!out.is_constant(value)),
-                };
+            Decision::Test(path, [low, high], first) => {
+                let kind = kind(out, follow(out.func(), args, path));
                 let up_to_kind = (u128::from(high) << 64 | u128::from(low)) << (127 - kind);
                 let edge = if up_to_kind >> 127 == 0 { 0 } else { up_to_kind.count_ones() };
                 next = EDGES[(first + edge) as usize];
             }
         }
+    }
+}
+
+#[inline]
+fn follow(func: &Function, args: &[Value], (outer, inner): Path) -> Value {
+    let operand = args[usize::from(outer)];
+    inner.map_or(operand, |inner| func.args(operand)[usize::from(inner)])
+}
+
+/// An operation's number. After those come constants that may be 0, 1 or -1, other constants, and all else.
+#[inline]
+pub(super) fn kind(out: &Emitter, value: Value) -> usize {
+    const UNIT: usize = Alu::ALL.len();
+    const { assert!(UNIT + 2 < 128) };
+    let inst = &out.func()[value];
+    match inst.op {
+        Op::Alu(alu) => alu as usize,
+        Op::Const(bits) if inst.ty == Type::F32 => {
+            UNIT + usize::from(![0.0, 1.0].contains(&f32::from_bits(bits as u32).abs()))
+        }
+        Op::Const(bits) if inst.ty == Type::I32 => UNIT + usize::from(!(-1..=1).contains(&(bits as i32))),
+        _ if out.is_constant(value) => UNIT,
+        _ => UNIT + 2,
     }
 }
 
@@ -86,11 +105,14 @@ impl<'m, 'a> Match<'m, 'a> {
     }
 
     pub(super) fn attempt(&mut self, rule: &Rule, swaps: u16) -> Option<Value> {
-        if !self.bind(rule, swaps) {
+        if !self.bind(rule, swaps) || (rule.restricts_types && !self.types_fit(rule)) {
+            return None;
+        }
+        if !rule.condition.is_none_or(|holds| holds(self)) {
             return None;
         }
         let flags = self.shared_flags(rule)?;
-        if !rule.condition.is_none_or(|holds| holds(self)) || !self.target_allows(rule) {
+        if !self.target_allows(rule) || self.out.nested_rules == MOST_NESTED {
             return None;
         }
         #[cfg(test)]
@@ -117,9 +139,8 @@ impl<'m, 'a> Match<'m, 'a> {
     fn bind(&mut self, rule: &Rule, swaps: u16) -> bool {
         let func = self.out.func();
         for (index, node) in rule.pattern.iter().enumerate() {
-            let (value, scalar) = (self.values[index], self.scalar(index));
+            let value = self.values[index];
             let fits = match node.shape {
-                _ if node.types >> scalar as u8 & 1 == 0 => false,
                 Shape::Alu(alu, first) => {
                     let Some(args) = (if index == 0 { Some(self.args) } else { func.alu_args(value, alu) }) else {
                         return false;
@@ -133,14 +154,20 @@ impl<'m, 'a> Match<'m, 'a> {
                 Shape::Any => true,
                 Shape::Constant if rule.numbers >> index & 1 != 0 => splat_bits(func, value).is_some(),
                 Shape::Constant => self.out.is_constant(value),
-                Shape::Literal(literal) => splat_bits(func, value) == Some(literal.bits(scalar)),
+                Shape::Literal(literal) => splat_bits(func, value) == Some(literal.bits(self.scalar(index))),
                 Shape::Same(earlier) => value == self.values[usize::from(earlier)],
             };
-            if !fits || scalar != self.scalar(node.class.into()) {
+            if !fits {
                 return false;
             }
         }
         true
+    }
+
+    fn types_fit(&self, rule: &Rule) -> bool {
+        rule.pattern.iter().enumerate().all(|(index, node)| {
+            node.types >> self.scalar(index) as u8 & 1 != 0 && self.scalar(index) == self.scalar(node.class.into())
+        })
     }
 
     /// Whether the value goes away with its user. One from an outer block may run less often, so it does not count.

@@ -2,6 +2,8 @@
 
 mod matcher;
 mod questions;
+#[cfg(test)]
+mod random_tests;
 mod repack;
 mod scalarize;
 mod table;

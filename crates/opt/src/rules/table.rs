@@ -14,6 +14,8 @@ pub struct Rule {
     pub freedoms: Flags,
     /// If no matched operation wraps, no new one does.
     pub keeps_no_wrap: bool,
+    /// Whether the nodes ask more of types than the operations do.
+    pub restricts_types: bool,
     /// One bit for each node that an expression reads as a number: all its components must be equal.
     pub numbers: u16,
     /// Breadth first, from the root.
@@ -78,13 +80,19 @@ pub enum Step {
     Apply(Alu, TypeOf),
 }
 
+/// An operand of the root, or one of its operands.
+pub type Path = (u8, Option<u8>);
+
+/// A rule, one bit for each node whose first operands are swapped, and two places that must hold the same value. Most
+/// forms fail on that last test, which is far cheaper than a match.
+pub struct Form(pub u16, pub u16, pub Option<[Path; 2]>);
+
 pub enum Decision {
-    /// The start and length of a run of `FORMS`: rules, each with one bit for every node whose operands are swapped.
+    /// The start and length of a run of `FORMS`.
     Try(u32, u8),
-    /// Looks at an operand of the root, or at one of its operands. The set has a bit for each operation that matters
-    /// there, and one more for constants. `EDGES` has, from the given index, where to go for anything else, and then
-    /// for each member.
-    Test(u8, Option<u8>, [u64; 2], u32),
+    /// Looks at the [kind](super::matcher::kind) of a value. The set has a bit for each kind that matters there.
+    /// `EDGES` has, from the given index, where to go for any other, and then for each member.
+    Test(Path, [u64; 2], u32),
 }
 
 // Conditions are copied from the rule files, which are written for their readers and not for the lints.
