@@ -18,15 +18,24 @@ use crate::emitter::Values;
 /// With more jumps than this to one place, deep nesting costs more than the jumps do.
 const MAX_JUMPS: usize = 5;
 
-/// Returns whether anything changed.
+/// Returns whether a sweep would now simplify some region.
 pub(crate) fn run(func: &mut Function) -> bool {
+    let mut last_continues = IdVec::filled(func.regions.len(), None);
     let mut jumps: IdVec<RegionId, [usize; 2]> = IdVec::filled(func.regions.len(), [0; 2]);
     func.walk(Function::BODY, &mut |value| match func[value].op {
         Op::Exit(region) => jumps[region][0] += 1,
-        Op::Continue(region) => jumps[region][1] += 1,
+        Op::Continue(region) => {
+            jumps[region][1] += 1;
+            last_continues[region] = Some(value);
+        }
         _ => {}
     });
-    let mut nester = Nester { func, jumps, changed: false };
+    // The sweep that found out that a parameter never changes had already copied the loop.
+    let has_idle_parameter = last_continues.pairs().any(|(region, &jump): (RegionId, &Option<Value>)| {
+        let keeps_one = |jump| func.args(jump).iter().zip(&func.regions[region].params).any(|(arg, param)| arg == param);
+        jumps[region][1] == 1 && jump.is_some_and(keeps_one)
+    });
+    let mut nester = Nester { func, jumps, changed: has_idle_parameter };
     nester.block(Function::BODY);
     nester.changed
 }
