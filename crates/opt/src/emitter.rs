@@ -30,9 +30,16 @@ pub struct Config<'a> {
     pub target: &'a TargetOptions,
     pub disabled: PassSet,
     pub phase: Phase,
+    /// The rules have already seen the code, and will again: a sweep simplifies only around what its hook changes.
+    pub(crate) only_changes: bool,
 }
 
-impl Config<'_> {
+impl<'a> Config<'a> {
+    /// For a sweep that simplifies everything.
+    pub fn new(target: &'a TargetOptions, disabled: PassSet, phase: Phase) -> Self {
+        Self { target, disabled, phase, only_changes: false }
+    }
+
     /// Whether `pass` is turned on.
     #[inline]
     pub fn runs(&self, pass: Pass) -> bool {

@@ -52,10 +52,11 @@ pub fn lower(
 
     pipeline.config.phase = Phase::Main;
     pipeline.step("the lowering of paths", SWEEP, lower::paths);
+    pipeline.config.only_changes = true;
     pipeline.step("the lowering of accesses", &[Pass::MergeAccesses], lower::accesses);
     pipeline.step("the target's lowering", &[], target_lowering)?;
 
-    pipeline.config.phase = Phase::Late;
+    pipeline.config = Config::new(target, settings.disabled, Phase::Late);
     pipeline.sweep();
     if pipeline.config.runs(Pass::FuseFma) {
         pipeline.step("fuse-fma", &[Pass::FuseFma, Pass::FuseFmaModifiers], fuse_fma::run);
@@ -75,7 +76,7 @@ struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     fn new(shader: &'a mut Shader, target: &'a TargetOptions, settings: &'a Settings, phase: Phase) -> Self {
         let verifies = settings.verify || (cfg!(debug_assertions) && std::env::var_os("PRISMC_VERIFY").is_some());
-        Self { shader, config: Config { target, disabled: settings.disabled, phase }, settings, verifies }
+        Self { shader, config: Config::new(target, settings.disabled, phase), settings, verifies }
     }
 
     /// The passes that expose work for each other. Returns whether they have left some for the next sweep.

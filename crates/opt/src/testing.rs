@@ -32,7 +32,7 @@ fn is_native(alu: Alu, scalar: Scalar) -> bool {
 pub fn with_emitter<T>(target: &TargetOptions, phase: Phase, test: impl FnOnce(&mut Emitter) -> T) -> T {
     let shader = Shader::new(Stage::Compute, "main");
     let aliasing = Aliasing::new(&shader);
-    test(&mut Emitter::new(&shader, Config { target, disabled: PassSet::default(), phase }, &aliasing, 64))
+    test(&mut Emitter::new(&shader, Config::new(target, PassSet::default(), phase), &aliasing, 64))
 }
 
 /// A new value that the emitter cannot see into. [`evaluate`] reads it as `bits`.

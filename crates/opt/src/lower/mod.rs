@@ -14,7 +14,7 @@ mod paths;
 mod select_arrays;
 mod switches;
 
-use prismc_ir::{Shader, Stage};
+use prismc_ir::{Op, Shader, Stage};
 
 use crate::Error;
 pub(crate) use accesses::accesses;
@@ -22,12 +22,18 @@ pub(crate) use inputs::inputs;
 pub(crate) use paths::paths;
 pub(crate) use select_arrays::select_arrays;
 
-/// Turns switches into branches, and outputs into local variables that are handed over at the end.
+/// Gives specialization constants their defaults. Turns switches into branches, and outputs into local variables that
+/// are handed over at the end.
 pub(crate) fn prepare(shader: &mut Shader) -> Result<(), Error> {
     if shader.stage == Stage::Geometry {
         return Err(Error::Unsupported("the geometry stage".into()));
     }
     inputs::check_placed(shader)?;
+    for inst in shader.func.insts.iter_mut() {
+        if let Op::Spec { default, .. } = inst.op {
+            inst.op = Op::Const(default);
+        }
+    }
     switches::lower(&mut shader.func);
     outputs::lower(shader);
     Ok(())

@@ -105,10 +105,12 @@ impl Flattener<'_> {
                     func.args(func.terminator(func.regions[nested].arms[idle]))[column as usize] == other
                 })
         };
-        match () {
-            _ if covers(0, a, b) => [a, a],
-            _ if covers(1, b, a) => [b, b],
-            _ => [a, b],
+        if covers(0, a, b) {
+            [a, a]
+        } else if covers(1, b, a) {
+            [b, b]
+        } else {
+            [a, b]
         }
     }
 

@@ -19,10 +19,9 @@ use crate::TargetOptions;
 /// Integers and loaded values that are the same in all lanes live in registers that cost this many times less.
 const UNIFORM_DISCOUNT: i32 = 3;
 
-/// Returns whether anything changed.
-pub(crate) fn run(shader: &mut Shader, target: &TargetOptions) -> bool {
+pub(crate) fn run(shader: &mut Shader, target: &TargetOptions) {
     if !shader.func.regions.iter().any(|region| region.kind == RegionKind::Loop) {
-        return false;
+        return;
     }
     let (divergence, aliasing) = (Divergence::analyze(shader), Aliasing::new(shader));
     let mut func = std::mem::take(&mut shader.func);
@@ -34,12 +33,9 @@ pub(crate) fn run(shader: &mut Shader, target: &TargetOptions) -> bool {
         uses: func.use_counts(),
         notes: IdVec::filled(func.insts.len(), Notes::default()),
         func: &mut func,
-        changed: false,
     };
     hoister.block(Function::BODY, 0);
-    let changed = hoister.changed;
     shader.func = func;
-    changed
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,7 +56,6 @@ struct Hoister<'a> {
     func: &'a mut Function,
     uses: IdVec<Value, u32>,
     notes: IdVec<Value, Notes>,
-    changed: bool,
 }
 
 /// The values chosen in one loop so far.
@@ -119,7 +114,6 @@ impl Hoister<'_> {
             self.func.args(value).iter().for_each(|&arg| self.notes[arg].chosen_uses = 0);
         }
         before.extend(choice.values);
-        self.changed = true;
     }
 
     fn choose(&mut self, block: Block, choice: &mut Choice) {
@@ -149,7 +143,8 @@ impl Hoister<'_> {
         let mut weight = choice.weight + self.weight(value);
         for &arg in self.func.args(value) {
             self.notes[arg].chosen_uses += 1;
-            if self.notes[arg].chosen && self.notes[arg].chosen_uses == self.uses[arg] {
+            let is_freed = self.notes[arg].chosen && self.notes[arg].chosen_uses == self.uses[arg];
+            if is_freed && self.weight(value) > 0 {
                 weight -= self.weight(arg);
             }
         }
@@ -165,10 +160,10 @@ impl Hoister<'_> {
     fn weight(&self, value: Value) -> i32 {
         let inst = &self.func[value];
         let is_float_arithmetic = inst.ty.scalar.is_float() && matches!(inst.op, Op::Alu(_));
-        match self.divergence.is_divergent(value) || is_float_arithmetic {
-            _ if cost(self.func, value) == 0 && !matches!(inst.op, Op::Alu(_)) => 0,
-            true => registers(inst.ty) * UNIFORM_DISCOUNT,
-            false => registers(inst.ty),
+        match inst.op {
+            Op::Vec | Op::Extract(_) | Op::Swizzle(_) => 0,
+            _ if self.divergence.is_divergent(value) || is_float_arithmetic => registers(inst.ty) * UNIFORM_DISCOUNT,
+            _ => registers(inst.ty),
         }
     }
 

@@ -32,7 +32,8 @@ pub(crate) fn run(func: &mut Function) -> bool {
     });
     // The sweep that found out that a parameter never changes had already copied the loop.
     let has_idle_parameter = last_continues.pairs().any(|(region, &jump): (RegionId, &Option<Value>)| {
-        let keeps_one = |jump| func.args(jump).iter().zip(&func.regions[region].params).any(|(arg, param)| arg == param);
+        let keeps_one =
+            |jump| func.args(jump).iter().zip(&func.regions[region].params).any(|(arg, param)| arg == param);
         jumps[region][1] == 1 && jump.is_some_and(keeps_one)
     });
     let mut nester = Nester { func, jumps, changed: has_idle_parameter };

@@ -61,11 +61,28 @@ struct Planner<'a> {
 }
 
 /// A branch that every turn passes, and that ends the loop.
+#[derive(Clone, Copy)]
 struct Test {
     condition: Value,
     leaves_when: bool,
     /// What the turn has cost by then.
     cost_before: u32,
+}
+
+impl Test {
+    /// Appends the conditions of which each is enough to end the loop.
+    fn split(self, func: &Function, depth: u32, tests: &mut Vec<Test>) {
+        let either = if self.leaves_when { Alu::Or } else { Alu::And };
+        match (func[self.condition].op, func.args(self.condition)) {
+            (Op::Alu(Alu::Not), &[condition]) if depth > 0 => {
+                Test { condition, leaves_when: !self.leaves_when, ..self }.split(func, depth - 1, tests);
+            }
+            (Op::Alu(alu), conditions) if depth > 0 && alu == either => {
+                conditions.iter().for_each(|&condition| Test { condition, ..self }.split(func, depth - 1, tests));
+            }
+            _ => tests.push(self),
+        }
+    }
 }
 
 impl Planner<'_> {
@@ -95,22 +112,21 @@ impl Planner<'_> {
     fn consider(&mut self, region: RegionId, inst: Value) -> Option<()> {
         let (func, target) = (&self.shader.func, self.target);
         let (hints, body) = (func[inst].flags, func.regions[region].arms[0]);
+        if hints.contains(Flags::DONT_UNROLL) {
+            return None;
+        }
         let asked = hints.contains(Flags::UNROLL);
         let mut tests = Vec::new();
         self.find_tests(body, &mut 0, &mut tests);
-        let mut turn = Turn::first(func, region, inst);
-        let indexes_local = self.indexes_local_array(body, &turn);
+        let first = Turn::first(func, region, inst);
         let factor = if tests.len() == 1 && self.only_reads_in_line(body) { READING_FACTOR } else { 1 };
         let max_turns = if asked { MAX_ASKED_TURNS } else { factor * target.unroll_turns };
-        let (turns, last) = turn.count(&tests, &self.continues[region], max_turns)?;
+        let (turns, last) = first.clone().count(&tests, &self.continues[region], max_turns)?;
 
         let before = self.costs[region];
         let after = before.saturating_mul(turns).saturating_add(last.cost_before);
-        let limit = match () {
-            _ if hints.contains(Flags::DONT_UNROLL) => return None,
-            _ if asked || indexes_local => target.needed_unroll_cost,
-            _ => (factor * target.unroll_cost).min(target.needed_unroll_cost),
-        };
+        let is_needed = asked || self.indexes_local_array(body, &first);
+        let limit = target.needed_unroll_cost.min(if is_needed { u32::MAX } else { factor * target.unroll_cost });
         if before.saturating_mul(turns) <= limit || turns == 0 || (turns == 1 && last.cost_before <= limit) {
             self.allowance = self.allowance.checked_sub(after.saturating_sub(before))?;
             (self.turns[region], self.costs[region]) = (Some(turns), after);
@@ -132,11 +148,11 @@ impl Planner<'_> {
                     self.find_tests(region.arms[0], cost_before, tests);
                     continue;
                 }
-                (RegionKind::If, Some(arm)) => tests.push(Test {
-                    condition: func.args(value)[0],
-                    leaves_when: arm == 0,
-                    cost_before: *cost_before,
-                }),
+                (RegionKind::If, Some(arm)) => {
+                    let test =
+                        Test { condition: func.args(value)[0], leaves_when: arm == 0, cost_before: *cost_before };
+                    test.split(func, DEPTH / 2, tests);
+                }
                 _ => {}
             }
             *cost_before = cost_before.saturating_add(self.costs[id]);
@@ -173,6 +189,7 @@ impl Planner<'_> {
 }
 
 /// The channels of a loop's parameters that are known in one turn.
+#[derive(Clone)]
 struct Turn<'a> {
     func: &'a Function,
     region: RegionId,
@@ -193,13 +210,16 @@ impl<'a> Turn<'a> {
     }
 
     /// Runs the loop until one of `tests` ends it.
-    fn count<'t>(&mut self, tests: &'t [Test], continues: &[Value], max_turns: u32) -> Option<(u32, &'t Test)> {
+    fn count<'t>(mut self, tests: &'t [Test], continues: &[Value], max_turns: u32) -> Option<(u32, &'t Test)> {
         for turns in 0..=max_turns {
-            let outcome = |test: &Test| self.evaluate(test.condition, 0, DEPTH).map(|bits| bits != 0);
-            if let Some(last) = tests.iter().find(|test| outcome(test) == Some(test.leaves_when)) {
-                return Some((turns, last));
+            let mut any_known = false;
+            for test in tests {
+                match self.evaluate(test.condition, 0, DEPTH) {
+                    Some(bits) if (bits != 0) == test.leaves_when => return Some((turns, test)),
+                    outcome => any_known |= outcome.is_some(),
+                }
             }
-            if self.known.is_empty() {
+            if !any_known {
                 break;
             }
             let next = |&(index, channel, _): &(u32, u8, u64)| {
@@ -233,11 +253,6 @@ impl<'a> Turn<'a> {
             Op::Extract(index) => operand(args[0], index),
             Op::Swizzle(indices) => operand(args[0], indices[usize::from(channel)]),
             Op::Alu(Alu::Select) => operand(args[if operand(args[0], channel)? != 0 { 1 } else { 2 }], channel),
-            Op::Alu(alu @ (Alu::And | Alu::Or)) if func.ty(value).scalar.bits() == 1 => {
-                let (decisive, a, b) =
-                    (u64::from(alu == Alu::Or), operand(args[0], channel), operand(args[1], channel));
-                if a == Some(decisive) || b == Some(decisive) { Some(decisive) } else { a.and(b) }
-            }
             Op::Alu(alu) if alu.is_componentwise() => {
                 let mut bits = [0; 4];
                 for (bits, &arg) in bits.iter_mut().zip(args) {

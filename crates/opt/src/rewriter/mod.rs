@@ -127,11 +127,27 @@ impl Rewriter<'_> {
     #[inline]
     fn copy_inst(&mut self, site: &Site) -> Value {
         let Inst { op, ty, flags, .. } = *site.inst;
+        if self.out.config.only_changes && matches!(op, Op::Alu(_)) && self.has_like_operands(site) {
+            return self.out.builder.push(op, ty, flags, site.args);
+        }
         if ty.is_vector()
             && let Some(narrowed) = self.narrow(site)
         {
             return narrowed;
         }
         self.out.emit(op, ty, flags, site.args)
+    }
+
+    /// Whether the new operands look to a rule as the old ones did.
+    #[inline]
+    fn has_like_operands(&self, site: &Site) -> bool {
+        let is_opaque = |op: Op| !op.is_global() && !matches!(op, Op::Alu(_) | Op::Vec);
+        self.old.args(site.old).iter().zip(site.args).all(|(&old, &new)| {
+            match (self.old[old].op, self.out.func()[new].op) {
+                (Op::Alu(old), Op::Alu(new)) => old == new,
+                (Op::Const(old), Op::Const(new)) => old == new,
+                (old, new) => is_opaque(old) && is_opaque(new),
+            }
+        })
     }
 }
