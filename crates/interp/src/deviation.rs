@@ -202,7 +202,8 @@ impl Executor<'_> {
         let (func, mut texel) = (self.program.func, deviation.written(value, format, texel));
         let channels = if func[data].op == Op::Vec { func.args(data) } else { &[] };
         let padding = channels.iter().skip(1).rev().take_while(|&&channel| func.constant(channel) == Some(0)).count();
-        texel[channels.len() - padding..channels.len()].fill(deviation.shift(site(value, 12), 0.0, 6e4).to_bits());
+        let anything = [f32::NEG_INFINITY, f32::INFINITY, f32::NAN][deviation.seed as usize % 3];
+        texel[channels.len() - padding..channels.len()].fill(anything.to_bits());
         texel
     }
 

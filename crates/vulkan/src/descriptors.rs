@@ -7,10 +7,10 @@ use prismc_workload::{Filter, NumberKind, Resources, Sampler, Slot, Workload};
 
 use crate::error::{During, Result, unsupported};
 use crate::images::DeviceImage;
-use crate::reflect::Descriptor;
+use crate::reflect::{Descriptor, device_binding};
 use crate::session::{Finished, HostBuffer, Objects, Session};
 
-/// Bounds the memory that one array of descriptors can ask for.
+/// Bounds the memory that one array of descriptors, or the number of a binding, can ask for.
 const ARRAY_LIMIT: u32 = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +18,10 @@ pub(crate) struct Binding {
     slot: Slot,
     kind: Kind,
     count: u32,
+}
+
+fn number(slot: Slot, kind: Kind) -> u32 {
+    device_binding(slot.binding, matches!(kind, Kind::UNIFORM_BUFFER | Kind::STORAGE_BUFFER))
 }
 
 /// One binding for each that the module uses. An unsized array is as long as the workload's.
@@ -33,10 +37,14 @@ pub(crate) fn bindings(
             let given = resources.buffers.keys().chain(resources.images.keys()).chain(resources.samplers.keys());
             given.filter(|given| given.at(0) == slot).map(|given| given.element.saturating_add(1)).max().unwrap_or(1)
         });
-        if slot.set >= limits.max_bound_descriptor_sets || count > ARRAY_LIMIT {
+        if slot.set >= limits.max_bound_descriptor_sets || slot.binding.max(count) > ARRAY_LIMIT {
             return Err(unsupported(format!("binding {slot}, which is beyond its limits,")));
         }
-        let binding = bindings.entry(slot).or_insert(Binding { slot, kind: descriptor.kind, count });
+        let binding = bindings.entry((slot.set, number(slot, descriptor.kind))).or_insert(Binding {
+            slot,
+            kind: descriptor.kind,
+            count,
+        });
         binding.count = binding.count.max(count);
         if binding.kind != descriptor.kind {
             let combinable = [Kind::SAMPLER, Kind::SAMPLED_IMAGE, Kind::COMBINED_IMAGE_SAMPLER];
@@ -72,7 +80,7 @@ impl Layout {
         for set in 0..set_count {
             let described = bindings.iter().filter(|binding| binding.slot.set == set).map(|binding| {
                 vk::DescriptorSetLayoutBinding::default()
-                    .binding(binding.slot.binding)
+                    .binding(number(binding.slot, binding.kind))
                     .descriptor_type(binding.kind)
                     .descriptor_count(binding.count)
                     .stage_flags(vk::ShaderStageFlags::ALL)
@@ -139,7 +147,7 @@ impl Bound {
     ) -> Result<()> {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set)
-            .dst_binding(slot.binding)
+            .dst_binding(number(slot, kind))
             .dst_array_element(slot.element)
             .descriptor_type(kind);
         let (buffer, view, image);

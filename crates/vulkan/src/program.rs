@@ -10,7 +10,7 @@ use crate::Device;
 use crate::descriptors::{self, Binding, Layout};
 use crate::error::{Error, Result, unsupported};
 use crate::fragment::FragmentStage;
-use crate::reflect::{Descriptor, Reflection, at_full_precision};
+use crate::reflect::{Descriptor, Reflection, for_device};
 use crate::session::{Objects, Session};
 use crate::vertex::VertexStage;
 
@@ -63,7 +63,7 @@ impl Device {
         };
         let descriptors = reflection.descriptors()?;
         let mut objects = Objects::new(self);
-        let module = objects.shader(&vk::ShaderModuleCreateInfo::default().code(&at_full_precision(&words)?))?;
+        let module = objects.shader(&vk::ShaderModuleCreateInfo::default().code(&for_device(&words)?))?;
         let mut shader =
             Shader { module, entry: reflection.entry_name.clone(), constants: Vec::new(), constant_bytes: Vec::new() };
         for (constant_id, size) in reflection.specialization_constants() {
