@@ -7,7 +7,7 @@
 //! loop ^a { loop ^b { if c { exit ^a } ... } X }      loop { loop { if c break; ... }  if (phi(came from c)) break;  X }
 //! ```
 
-use prismc_ir::{Alu, Block, Op as Ir, Pos, RegionId, RegionKind, Scalar, Type, Value};
+use prismc_ir::{Alu, Block, Flags, Op as Ir, Pos, RegionId, RegionKind, Scalar, Type, Value};
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op, SelectionControl};
 
@@ -273,7 +273,7 @@ impl<'w> Writer<'w, '_> {
         let mut results = match kind {
             RegionKind::If => self.conditional(region, args[0]),
             RegionKind::Switch(cases) => self.switch(region, args[0], cases),
-            RegionKind::Loop => self.repeat(region, args),
+            RegionKind::Loop => self.repeat(region, args, func[value].flags),
             RegionKind::Scope => self.inline(region, func.regions[region].arms[0]),
         };
         if needs_exit {
@@ -374,7 +374,7 @@ impl<'w> Writer<'w, '_> {
         self.arms(header, &arms, &labels)
     }
 
-    fn repeat(&mut self, region: RegionId, args: &[Value]) -> Option<Words> {
+    fn repeat(&mut self, region: RegionId, args: &[Value], hints: Flags) -> Option<Words> {
         let (func, again) = (self.func, Target::Continue(region));
         let (first, header) = (self.passed(again, args), self.out.fresh());
         let before = self.end_block(Op::Branch, &[header]);
@@ -399,10 +399,16 @@ impl<'w> Writer<'w, '_> {
             next = Some(self.departure(last).1);
         }
         let latch = self.end_block(Op::Branch, &[header]);
+        let mut control = LoopControl::NONE;
+        control.set(LoopControl::UNROLL, hints.contains(Flags::UNROLL));
+        control.set(LoopControl::DONT_UNROLL, hints.contains(Flags::DONT_UNROLL) && control.is_empty());
+        self.code.set_operand(self.frames[self.frames.len() - 1].merge_instruction, 2, control.bits());
         for (index, &param) in func.regions[region].params.iter().enumerate() {
             let next = next.as_ref().map_or(params[index], |next| next[index]);
             let result = [self.result_type(param), params[index]];
-            self.code.insert(top, Op::Phi, &result, &[first[index], before, next, latch]);
+            let operands = [first[index], before, next, latch];
+            self.code.insert(top, Op::Phi, &result, &operands);
+            self.out.inherit_precision(Op::Phi, params[index], &operands);
         }
         self.close()
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op, StorageClass};
 
+use super::precision::Precision;
 use super::types::ValueTypes;
 use crate::binary::{IdMap, Instruction, MAX_INSTRUCTION_WORDS, encode, instructions, string_words};
 use crate::error::{bail, ensure, error};
@@ -27,6 +28,9 @@ pub(super) struct Declarations<'a> {
     /// The id of each undecorated type and constant, by its opcode and operands.
     interned: FxHashMap<Words, u32>,
     pub value_types: ValueTypes,
+    /// By id.
+    pub precisions: Vec<Precision>,
+    pub has_relaxed: bool,
     pub glsl: Option<u32>,
     files: FxHashMap<String, u32>,
     pub strings: Vec<u32>,
@@ -81,6 +85,8 @@ impl<'a> Declarations<'a> {
             bound: 1,
             interned: FxHashMap::with_capacity_and_hasher(size / 4, Default::default()),
             value_types: ValueTypes::default(),
+            precisions: Vec::new(),
+            has_relaxed: false,
             glsl: None,
             files: FxHashMap::default(),
             strings: Vec::new(),
@@ -288,6 +294,22 @@ impl<'a> Declarations<'a> {
         let mut key = Words::from_slice(operands);
         key.push(op as u32);
         self.interned.get(&key).copied()
+    }
+
+    /// The type of a device address of a block with this one member. A validator lets an integer become that, but not
+    /// a plain pointer to a type that is only for storage.
+    pub fn block_pointer_type(&mut self, member: u32) -> u32 {
+        if let Some(pointer) = self.find(Op::TypeForwardPointer, &[member]) {
+            return pointer;
+        }
+        let (pointer, class) = (self.fresh(), StorageClass::PhysicalStorageBuffer as u32);
+        encode(&mut self.globals, Op::TypeForwardPointer, &[], &[pointer, class]);
+        let block = self.declare(Op::TypeStruct, &[member]);
+        encode(&mut self.globals, Op::TypePointer, &[], &[pointer, class, block]);
+        self.decorate(block, Decoration::Block, &[]);
+        encode(&mut self.annotations, Op::MemberDecorate, &[], &[block, 0, Decoration::Offset as u32, 0]);
+        self.interned.insert(Words::from_slice(&[member, Op::TypeForwardPointer as u32]), pointer);
+        pointer
     }
 
     pub fn decorate(&mut self, id: u32, decoration: Decoration, operands: &[u32]) {

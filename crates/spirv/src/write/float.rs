@@ -27,7 +27,7 @@ impl Writer<'_, '_> {
         let operand = self.func.args(value).first().map_or(inst.ty, |&arg| self.func.ty(arg));
         let Some(width) = width_index(operand.scalar).or(width_index(inst.ty.scalar)) else { return };
         if inst.flags.contains(Flags::RELAXED) {
-            self.out.decorate(id, Decoration::RelaxedPrecision, &[]);
+            self.out.relax(id);
         }
         let withheld = self.origin.default_freedoms[width] - inst.flags;
         let Ir::Alu(alu) = inst.op else { return };

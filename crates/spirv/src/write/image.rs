@@ -1,7 +1,7 @@
 //! Images and samplers.
 
 use prismc_ir::{AtomicOp, Flags, ImageArg, ImageKind, ImageOp, MemTypeKind, Value, Var};
-use spirv::{Capability, Decoration, ImageOperands, Op, StorageClass};
+use spirv::{Capability, ImageOperands, Op, StorageClass};
 
 use super::Writer;
 use super::declarations::Words;
@@ -57,7 +57,7 @@ impl Writer<'_, '_> {
         let ty = self.signed_type(value, signed);
         let id = self.emit(opcode, ty, &operands);
         if flags.contains(Flags::RELAXED) {
-            self.out.decorate(id, Decoration::RelaxedPrecision, &[]);
+            self.out.relax(id);
         }
         id
     }

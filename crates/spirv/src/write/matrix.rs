@@ -155,7 +155,8 @@ impl<'w> Writer<'w, '_> {
         self.decorate_float(sum, product);
         let Some(mut operands) = rows else { return Some(product) };
         operands.insert_from_slice(0, &[product; 2]);
-        Some(self.core(sum, Op::VectorShuffle, &operands))
+        let ty = self.result_type(sum);
+        Some(self.emit(Op::VectorShuffle, ty, &operands))
     }
 
     /// A vector of dot products that share an operand as `OpVectorTimesMatrix`.

@@ -17,6 +17,7 @@ pub(super) struct Variable {
     pub class: StorageClass,
     /// The original's id for the type of its contents, less any array of descriptors; 0 for a local one.
     pub content: u32,
+    is_relaxed: bool,
 }
 
 /// What a path leads to.
@@ -59,6 +60,7 @@ impl Writer<'_, '_> {
                 id: self.out.fail(error),
                 class: StorageClass::Function,
                 content: 0,
+                is_relaxed: false,
             });
             *self.variables[var].insert(variable)
         })
@@ -73,7 +75,7 @@ impl Writer<'_, '_> {
             operands.extend(variable.initializer.as_ref().map(|bytes| self.initializer(variable.ty, bytes)));
             self.code.add_variable(&operands);
             self.out.name(id, &variable.name);
-            return Ok(Variable { id, class, content: 0 });
+            return Ok(Variable { id, class, content: 0, is_relaxed: false });
         }
         let index = self.origin.variables.binary_search_by_key(&var, |&(var, _)| var);
         let index =
@@ -87,7 +89,8 @@ impl Writer<'_, '_> {
         }
         let id = self.out.import(original);
         self.referenced.push(id);
-        Ok(Variable { id, class, content })
+        let is_relaxed = self.module.decoration(original, Decoration::RelaxedPrecision).is_some();
+        Ok(Variable { id, class, content, is_relaxed })
     }
 
     /// Follows a path as far as it leads through arrays and structures. Returns the type there, and what is left.
@@ -169,8 +172,14 @@ impl Writer<'_, '_> {
             Place::Address { offset, align } => {
                 let signed = self.signs[moved];
                 let (pointee, address) = (self.out.ty(ty, signed), self.offset_address(path[0], offset));
-                let pointer = self.out.pointer_type(class, pointee);
-                let id = self.shared(self.address_cast(Op::ConvertUToPtr), pointer, &[address], Flags::empty());
+                let (pointer, cast) = (self.out.pointer_type(class, pointee), self.address_cast(Op::ConvertUToPtr));
+                let id = if self.out.is_storage_only(ty.scalar) {
+                    let (block, zero) = (self.out.block_pointer_type(pointee), self.out.uint(0));
+                    let block = self.shared(cast, block, &[address], Flags::empty());
+                    self.shared(Op::AccessChain, pointer, &[block, zero], Flags::empty())
+                } else {
+                    self.shared(cast, pointer, &[address], Flags::empty())
+                };
                 Pointer { id, pointee, signed, align: Some(align), ..failed }
             }
             Place::Bytes { .. } => Pointer { id: self.unsupported(access, "lowered code"), ..failed },
@@ -216,6 +225,9 @@ impl Writer<'_, '_> {
         let (ty, mut operands) = (self.signed_type(value, pointer.signed), Words::from_slice(&[pointer.id]));
         self.memory_operands(value, pointer, MemoryAccess::MAKE_POINTER_VISIBLE, &mut operands);
         let loaded = self.emit(Op::Load, pointer.pointee, &operands);
+        if self.func.ty(value).scalar == Scalar::F32 && place.var().is_some_and(|var| self.variable(var).is_relaxed) {
+            self.out.relax(loaded);
+        }
         match self.local_conversion(pointer, self.func.ty(value)) {
             Some(op) => self.emit(op, ty, &[loaded]),
             None if pointer.holds_pointer => self.emit(self.address_cast(Op::ConvertPtrToU), ty, &[loaded]),

@@ -16,6 +16,7 @@ mod long;
 mod matrix;
 mod memory;
 mod narrow;
+mod precision;
 mod sections;
 mod signs;
 mod subgroup;
@@ -164,6 +165,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn emit(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
         let id = self.out.fresh();
         self.code.push(op, &[ty, id], operands);
+        self.out.inherit_precision(op, id, operands);
         id
     }
 

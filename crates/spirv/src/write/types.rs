@@ -5,6 +5,7 @@ use spirv::{Capability, Op, StorageClass};
 
 use super::Writer;
 use super::declarations::{Declarations, Words};
+use super::precision::Precision;
 use crate::error::error;
 
 /// The ids of scalar and vector types, by scalar, signedness and length; 0 until they are needed.
@@ -127,7 +128,13 @@ impl Declarations<'_> {
                 Op::Constant
             }
         };
-        self.intern(op, &operands)
+        let id = self.intern(op, &operands);
+        // Ten bits of fraction, and a magnitude that every relaxed format holds.
+        let size = f32::from_bits(bits as u32).abs();
+        if scalar == Scalar::F32 && bits.trailing_zeros() >= 13 && (bits == 0 || (1e-4..16384.0).contains(&size)) {
+            self.set_precision(id, Precision::Any);
+        }
+        id
     }
 
     /// A scalar or vector with these bits in every component.

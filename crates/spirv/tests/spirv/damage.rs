@@ -1,0 +1,104 @@
+//! Bad modules give errors, never panics. One that is accepted all the same gives IR that verifies.
+
+use prismc_spirv::Module;
+use spirv::Op;
+
+use crate::{assembled_kernel, glsl, instructions, optimize, try_rewrite};
+
+fn samples() -> [Vec<u32>; 2] {
+    let fragment = "layout(constant_id = 0) const int N = 3; struct S { mat3x2 m; vec2 a[2]; };
+        layout(binding = 0) uniform U { S s[2]; mat4 p; }; layout(binding = 1) uniform sampler2DArray t[2];
+        layout(location = 0) in vec4 v; layout(location = 0) out vec4 color;
+        S pick(int i) { if (i > 1) discard; return s[i]; }
+        void main() {
+            float a[N + 1]; S local = pick(int(v.x));
+            for (int i = 0; i < N; i++) { switch (i) { case 0: a[i] = v[i]; case 1: continue; default: a[i] = local.m[i].y; } }
+            color = p * textureOffset(t[1], v.xyz, ivec2(1)) + a[int(v.y)] + inverse(mat2(v))[1].x + dFdx(v.x);
+        }";
+    let compute = "#extension GL_KHR_shader_subgroup_clustered : require
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_shader_16bit_storage : require
+        layout(local_size_x_id = 1) in; layout(buffer_reference) buffer R; layout(buffer_reference) buffer R { R next; float16_t h[]; };
+        layout(binding = 0) buffer B { R r; uint data[]; }; layout(binding = 1, r32ui) uniform uimage2D image;
+        shared uint total; const uint table[3] = uint[](4, 5, 6);
+        void main() {
+            uint x = subgroupClusteredAdd(table[data[0]], 2), carry; barrier();
+            while (x < data.length() && atomicAdd(total, x) != 0) x = uaddCarry(x, imageAtomicOr(image, ivec2(x), 1), carry);
+            r.next.h[x] = float16_t(unpackUnorm4x8(x + carry).z);
+        }";
+    [glsl("frag", fragment), glsl("comp", compute)]
+}
+
+#[test]
+fn every_truncation_is_an_error() {
+    for words in samples() {
+        crate::rewrite(&words, optimize);
+        for length in 0..words.len() {
+            assert!(try_rewrite(&words[..length], &[], optimize).is_err(), "{length} words");
+        }
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        assert!(prismc_spirv::words(&bytes[..bytes.len() - 1]).is_err());
+    }
+    assert!(prismc_spirv::words(&[]).is_err());
+}
+
+fn damage(words: &[u32], random: &mut fastrand::Rng) -> Vec<u32> {
+    let mut code: Vec<(u32, Vec<u32>)> = instructions(words).map(|(op, rest)| (op as u32, rest.to_vec())).collect();
+    let (index, other) = (random.usize(..code.len()), random.usize(..code.len()));
+    let operand = random.usize(..code[index].1.len().max(1));
+    match random.u32(..10) {
+        0 => _ = code.remove(index),
+        1 => code.swap(index, other),
+        2 => code.insert(other, code[index].clone()),
+        3 => code[index].0 = if random.bool() { code[other].0 } else { random.u32(..400) },
+        4 => code[index].1.truncate(operand),
+        kind => {
+            if let Some(word) = code[index].1.get_mut(operand) {
+                *word = match kind {
+                    5 => *word ^ 1 << random.u32(..32),
+                    6 => word.wrapping_add_signed(random.i32(-3..4)),
+                    7 => random.choice([0, 1, 2, u32::MAX]).unwrap(),
+                    _ => random.u32(..words[3]),
+                };
+            }
+        }
+    }
+    let encoded = code.into_iter().flat_map(|(op, rest)| [(rest.len() as u32 + 1) << 16 | op].into_iter().chain(rest));
+    words[..5].iter().copied().chain(encoded).collect()
+}
+
+#[test]
+fn damage_never_panics() {
+    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+    for words in samples() {
+        let (mut refused, mut panicked) = (0, Vec::new());
+        for seed in 0..rounds {
+            let damaged = damage(&words, &mut fastrand::Rng::with_seed(seed));
+            match std::panic::catch_unwind(|| {
+                try_rewrite(&damaged, &[], |_| {}).and(try_rewrite(&damaged, &[], optimize))
+            }) {
+                Ok(result) => refused += u64::from(result.is_err()),
+                Err(_) => panicked.push(seed),
+            }
+        }
+        assert_eq!(panicked, [0; 0]);
+        assert!(refused > rounds / 2);
+    }
+}
+
+#[test]
+fn errors_say_what_and_where() {
+    let error = |body: &str| {
+        try_rewrite(&assembled_kernel(0, r#"%file = OpString "a.comp""#, "", body), &[], |_| {}).unwrap_err()
+    };
+    let undefined = error("OpLine %file 12 0; OpStore %element %missing; OpReturn; OpFunctionEnd");
+    assert!(undefined.message().ends_with("is used but not defined") && undefined.word().is_some());
+    assert_eq!(undefined.source_line(), Some("a.comp:12"));
+    assert!(error("%r = OpFunctionCall %void %main; OpReturn; OpFunctionEnd").message().ends_with("is recursive"));
+    assert!(error("OpBranch %a; %a = OpLabel; OpBranch %a; OpFunctionEnd").message().ends_with("is not structured"));
+
+    let mut words = assembled_kernel(7, "", "", "OpReturn; OpFunctionEnd");
+    assert!(Module::parse(&words).unwrap_err().message().starts_with("SPIR-V 1.7 is not supported"));
+    (words[1], words[5]) = (0x10000, Op::Capability as u32);
+    assert_eq!(Module::parse(&words).unwrap_err().to_string(), "an instruction has a length of zero (SPIR-V word 5)");
+}
