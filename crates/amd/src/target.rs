@@ -37,7 +37,7 @@ impl Target for Gfx1030 {
 
     fn passes(&self) -> &'static [(&'static str, &'static str)] {
         static PASSES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
-            [&[("schedule", "Reorders instructions for occupancy, and to hide latency")], emit::PASSES].concat()
+            [backend::PASSES, emit::PASSES].concat()
         });
         &PASSES
     }

@@ -8,16 +8,24 @@ use std::ops::{Add, AddAssign, Index, IndexMut, Sub, SubAssign};
 pub(crate) struct Demand(pub [i32; File::MAX]);
 
 impl Demand {
+    #[inline]
     pub fn max(self, other: Demand) -> Demand {
         Demand(std::array::from_fn(|i| self.0[i].max(other.0[i])))
     }
 
+    #[inline]
+    pub fn min(self, other: Demand) -> Demand {
+        Demand(std::array::from_fn(|i| self.0[i].min(other.0[i])))
+    }
+
     /// Whether it is above `limit` in any file.
+    #[inline]
     pub fn exceeds(self, limit: Demand) -> bool {
         self.0.iter().zip(limit.0).fold(false, |any, (&units, limit)| any | (units > limit))
     }
 
     /// The sum over the files, each times its weight.
+    #[inline]
     pub fn weighted(self, weights: Demand) -> i32 {
         self.0.iter().zip(weights.0).map(|(units, weight)| units * weight).sum()
     }
@@ -92,12 +100,14 @@ pub(crate) fn dies_in(operands: &[Operand], temp: Temp) -> bool {
 
 impl Index<File> for Demand {
     type Output = i32;
+    #[inline]
     fn index(&self, file: File) -> &i32 {
         &self.0[file.index() % File::MAX]
     }
 }
 
 impl IndexMut<File> for Demand {
+    #[inline]
     fn index_mut(&mut self, file: File) -> &mut i32 {
         &mut self.0[file.index() % File::MAX]
     }
@@ -105,6 +115,7 @@ impl IndexMut<File> for Demand {
 
 impl Add for Demand {
     type Output = Demand;
+    #[inline]
     fn add(self, other: Demand) -> Demand {
         Demand(std::array::from_fn(|i| self.0[i] + other.0[i]))
     }
@@ -112,18 +123,21 @@ impl Add for Demand {
 
 impl Sub for Demand {
     type Output = Demand;
+    #[inline]
     fn sub(self, other: Demand) -> Demand {
         Demand(std::array::from_fn(|i| self.0[i] - other.0[i]))
     }
 }
 
 impl AddAssign<Temp> for Demand {
+    #[inline]
     fn add_assign(&mut self, temp: Temp) {
         self[temp.file()] += footprint(temp);
     }
 }
 
 impl SubAssign<Temp> for Demand {
+    #[inline]
     fn sub_assign(&mut self, temp: Temp) {
         self[temp.file()] -= footprint(temp);
     }

@@ -1,6 +1,7 @@
 //! What prismc's back ends share: machine IR, scheduling, spilling and register allocation.
 
 mod allocate;
+mod bits;
 mod check;
 mod dead_code;
 mod demand;
@@ -12,6 +13,7 @@ mod mir;
 mod occupancy;
 mod parallel_copy;
 mod pipeline;
+mod preset_phis;
 mod schedule;
 pub mod sim;
 mod spill;
@@ -28,4 +30,5 @@ pub use mir::{
     Value,
 };
 pub use pipeline::{Allocation, Options, assign_registers};
+pub use preset_phis::preset_phis;
 pub use verify::verify;

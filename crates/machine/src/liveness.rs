@@ -1,7 +1,8 @@
 //! Which temporaries are live where, and the register demand that follows.
 //!
-//! Most temporaries never leave their block, so the sets hold only the *global* ones, numbered densely. A temporary
-//! may have several definitions, as it does after spilling. Reordering a block changes no set.
+//! Each temporary that is read outside the block of its definition is followed upwards from its reads until a
+//! definition stops it, which takes time in proportion to the sets that come out. A temporary may have several
+//! definitions, as it does after spilling. Reordering a block changes no set.
 
 use crate::demand::{Demand, Effect};
 use crate::edges::{Edge, runs};
@@ -10,40 +11,137 @@ use crate::{BlockId, Function, Graph, InstId, Operand, Registers, Temp};
 const NONE: u32 = u32::MAX;
 
 pub(crate) struct Liveness {
-    globals: Vec<Temp>,
-    /// By temporary: its place in `globals`, or `NONE`.
-    global_index: Vec<u32>,
-    /// The length of one block's set.
-    words: usize,
     /// Without the block's own phis.
-    live_in: Vec<u64>,
+    live_in: Sets,
     /// Without the operands of the successors' phis.
-    live_out: Vec<u64>,
+    live_out: Sets,
     /// The highest demand in each block.
     pub block_demand: Vec<Demand>,
     /// By block: the demand after its body, with the operands of lane phis.
     pub at_end_of_body: Vec<Demand>,
+    /// By temporary.
+    read_by_phi: Vec<bool>,
     /// By temporary: equal to `walk` while it is live in the current backward walk.
     live_in_walk: Vec<u32>,
     walk: u32,
 }
 
+/// A sorted set of temporaries for each block.
+struct Sets {
+    /// By block, and one more: where its set starts in `members`.
+    starts: Vec<u32>,
+    members: Vec<Temp>,
+}
+
+impl Sets {
+    /// `pairs` must be sorted by temporary.
+    fn new(blocks: usize, pairs: &[(BlockId, Temp)]) -> Sets {
+        let mut starts = vec![0; blocks + 1];
+        pairs.iter().for_each(|(block, _)| starts[block.index()] += 1);
+        (1..=blocks).for_each(|block| starts[block] += starts[block - 1]);
+        let mut members: Vec<Temp> = pairs.iter().map(|pair| pair.1).collect();
+        for &(block, temp) in pairs.iter().rev() {
+            starts[block.index()] -= 1;
+            members[starts[block.index()] as usize] = temp;
+        }
+        Sets { starts, members }
+    }
+
+    #[inline]
+    fn of(&self, block: BlockId) -> &[Temp] {
+        &self.members[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
+    }
+
+    #[inline]
+    fn contains(&self, block: BlockId, temp: Temp) -> bool {
+        self.of(block).binary_search_by_key(&temp.index(), |member| member.index()).is_ok()
+    }
+}
+
+/// A block that defines a temporary, or reads it before defining it.
+#[derive(Clone, Copy)]
+struct Mention {
+    temp: Temp,
+    block: BlockId,
+    defines: bool,
+}
+
+/// The reads of temporaries from other blocks and the repeated definitions, sorted by temporary; and by temporary,
+/// the last block that defines it.
+fn find_mentions<Op: Copy>(func: &Function<Op>, registers: &Registers) -> (Vec<Mention>, Vec<u32>) {
+    let (mut mentions, mut defined_in) = (Vec::new(), vec![NONE; func.temp_count()]);
+    for block in func.block_ids() {
+        let exposed = |operand: &Operand, defined_in: &[u32]| {
+            let temp = operand.as_temp().filter(|temp| defined_in[temp.index()] != block.0)?;
+            Some(Mention { temp, block, defines: false })
+        };
+        for (run, graph) in runs(func, block) {
+            for &inst in &func[block].insts[run] {
+                for operand in if func.is_phi(inst) { &[] } else { func.operands(inst) } {
+                    if let Some(mention) = exposed(operand, &defined_in) {
+                        mentions.push(mention);
+                    }
+                }
+                for temp in func.results(inst).iter().filter_map(Operand::as_temp) {
+                    let earlier = std::mem::replace(&mut defined_in[temp.index()], block.0);
+                    if earlier != NONE {
+                        mentions.push(Mention { temp, block: BlockId(earlier), defines: true });
+                    }
+                }
+            }
+            if let Some(edge) = graph.and_then(|graph| Edge::leaving(func, block, graph)) {
+                let operands = edge.phis(func, registers).map(|phi| &func.operands(phi)[edge.operand]);
+                mentions.extend(operands.filter_map(|operand| exposed(operand, &defined_in)));
+            }
+        }
+    }
+    mentions.sort_unstable_by_key(|mention| mention.temp.index());
+    (mentions, defined_in)
+}
+
+/// The temporaries that are live into and out of each block.
+fn find_sets<Op: Copy>(func: &Function<Op>, registers: &Registers) -> [Sets; 2] {
+    let (mentions, defined_in) = find_mentions(func, registers);
+    // By block: the latest temporary that it was found to define, to have live at its start and at its end.
+    let [mut defines, mut at_start, mut at_end] = [(); 3].map(|()| vec![NONE; func.blocks.len()]);
+    let (mut live_in, mut live_out, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
+    for mentions in mentions.chunk_by(|a, b| a.temp == b.temp) {
+        let temp = mentions[0].temp;
+        let (index, graph) = (temp.index() as u32, registers.graph(temp));
+        for mention in mentions {
+            if mention.defines { defines[mention.block.index()] = index } else { waiting.push(mention.block) }
+        }
+        while let Some(block) = waiting.pop() {
+            if std::mem::replace(&mut at_start[block.index()], index) == index {
+                continue;
+            }
+            live_in.push((block, temp));
+            for &pred in func[block].preds(graph) {
+                if std::mem::replace(&mut at_end[pred.index()], index) != index {
+                    live_out.push((pred, temp));
+                    if defines[pred.index()] != index && defined_in[temp.index()] != pred.0 {
+                        waiting.push(pred);
+                    }
+                }
+            }
+        }
+    }
+    [live_in, live_out].map(|pairs| Sets::new(func.blocks.len(), &pairs))
+}
+
 impl Liveness {
     /// Computes the sets and the demand, and marks the operands and results that [die](Operand::dies).
     pub fn compute<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> Liveness {
+        let [live_in, live_out] = find_sets(func, registers);
         let mut liveness = Liveness {
-            globals: Vec::new(),
-            global_index: vec![NONE; func.temp_count()],
-            words: 0,
-            live_in: Vec::new(),
-            live_out: Vec::new(),
+            live_in,
+            live_out,
             block_demand: vec![Demand::default(); func.blocks.len()],
             at_end_of_body: vec![Demand::default(); func.blocks.len()],
+            read_by_phi: vec![false; func.temp_count()],
             live_in_walk: vec![0; func.temp_count()],
             walk: 0,
         };
-        let defined = liveness.scan(func, registers);
-        liveness.propagate(func, registers, &defined);
         for block in func.block_ids() {
             liveness.update_block(func, registers, block);
         }
@@ -55,148 +153,47 @@ impl Liveness {
         self.block_demand.iter().fold(Demand::default(), |highest, &demand| highest.max(demand))
     }
 
+    #[inline]
     pub fn live_in(&self, block: BlockId) -> impl Iterator<Item = Temp> {
-        self.members(&self.live_in[self.row(block)])
+        self.live_in.of(block).iter().copied()
     }
 
+    #[inline]
+    pub fn live_out(&self, block: BlockId) -> impl Iterator<Item = Temp> {
+        self.live_out.of(block).iter().copied()
+    }
+
+    #[inline]
     pub fn is_live_in(&self, block: BlockId, temp: Temp) -> bool {
-        self.contains(&self.live_in[self.row(block)], temp)
+        self.live_in.contains(block, temp)
     }
 
+    #[inline]
     pub fn is_live_out(&self, block: BlockId, temp: Temp) -> bool {
-        self.contains(&self.live_out[self.row(block)], temp)
+        self.live_out.contains(block, temp)
     }
 
-    /// Calls `visit` once for each temporary that is live out of any block, with the last such block.
-    pub fn for_last_live_out(&self, mut visit: impl FnMut(Temp, BlockId)) {
-        let mut seen = vec![0; self.words];
-        for block in (0..self.block_demand.len() as u32).rev().map(BlockId) {
-            for (i, &word) in self.live_out[self.row(block)].iter().enumerate() {
-                bits(word & !seen[i]).for_each(|bit| visit(self.globals[i * 64 + bit], block));
-                seen[i] |= word;
-            }
-        }
-    }
-
-    fn row(&self, block: BlockId) -> std::ops::Range<usize> {
-        block.index() * self.words..(block.index() + 1) * self.words
-    }
-
-    fn members(&self, set: &[u64]) -> impl Iterator<Item = Temp> {
-        set.iter().enumerate().flat_map(move |(i, &word)| bits(word).map(move |bit| self.globals[i * 64 + bit]))
-    }
-
-    fn contains(&self, set: &[u64], temp: Temp) -> bool {
-        let index = self.global_index[temp.index()];
-        index != NONE && set[index as usize / 64] >> (index % 64) & 1 != 0
-    }
-
-    /// Finds the globals and starts each `live_in` with what its block reads before writing. Returns the globals that
-    /// each block defines.
-    fn scan<Op: Copy>(&mut self, func: &Function<Op>, registers: &Registers) -> Vec<u64> {
-        let mut defined_in = vec![NONE; func.temp_count()];
-        let mut earlier_definitions = Vec::new();
-        let mut exposed = Vec::new();
-        for block in func.block_ids() {
-            let mut read = |operand: &Operand, defined_in: &[u32]| {
-                let Some(temp) = operand.as_temp().filter(|temp| defined_in[temp.index()] != block.0) else { return };
-                let index = &mut self.global_index[temp.index()];
-                if *index == NONE {
-                    *index = self.globals.len() as u32;
-                    self.globals.push(temp);
-                }
-                exposed.push((block.0, *index));
-            };
-            for (run, graph) in runs(func, block) {
-                for &inst in &func[block].insts[run] {
-                    if !func.is_phi(inst) {
-                        func.operands(inst).iter().for_each(|operand| read(operand, &defined_in));
-                    }
-                    for temp in func.results(inst).iter().filter_map(Operand::as_temp) {
-                        let earlier = std::mem::replace(&mut defined_in[temp.index()], block.0);
-                        if earlier != NONE {
-                            earlier_definitions.push((earlier, temp));
-                        }
-                    }
-                }
-                if let Some(edge) = graph.and_then(|graph| Edge::leaving(func, block, graph)) {
-                    edge.phis(func, registers).for_each(|phi| read(&func.operands(phi)[edge.operand], &defined_in));
-                }
-            }
-        }
-
-        let words = self.globals.len().div_ceil(64);
-        let insert = |sets: &mut [u64], block: u32, index: u32| {
-            if block != NONE && index != NONE {
-                sets[block as usize * words + index as usize / 64] |= 1 << (index % 64);
-            }
-        };
-        let mut defined = vec![0; words * func.blocks.len()];
-        (self.words, self.live_in, self.live_out) = (words, defined.clone(), defined.clone());
-        for (block, index) in exposed {
-            insert(&mut self.live_in, block, index);
-        }
-        let last_definitions = self.globals.iter().map(|&temp| (defined_in[temp.index()], temp));
-        for (block, temp) in last_definitions.chain(earlier_definitions) {
-            insert(&mut defined, block, self.global_index[temp.index()]);
-        }
-        defined
-    }
-
-    fn propagate<Op: Copy>(&mut self, func: &Function<Op>, registers: &Registers, defined: &[u64]) {
-        let mut follows = [vec![0u64; self.words], vec![0u64; self.words]];
-        for (index, &temp) in self.globals.iter().enumerate() {
-            follows[registers.graph(temp) as usize][index / 64] |= 1 << (index % 64);
-        }
-        let mut stale = vec![true; func.blocks.len()];
-        let (mut again, mut first_sweep) = (self.words > 0, true);
-        while std::mem::take(&mut again) {
-            for block in func.block_ids().rev() {
-                if !std::mem::take(&mut stale[block.index()]) {
-                    continue;
-                }
-                let row = self.row(block);
-                for graph in Graph::BOTH {
-                    for &succ in func[block].succs(graph) {
-                        let from = self.row(succ);
-                        let incoming = self.live_in[from].iter().zip(&follows[graph as usize]);
-                        for (out, (live, mask)) in self.live_out[row.clone()].iter_mut().zip(incoming) {
-                            *out |= live & mask;
-                        }
-                    }
-                }
-                let mut added = 0;
-                for i in row {
-                    added |= self.live_out[i] & !defined[i] & !self.live_in[i];
-                    self.live_in[i] |= self.live_out[i] & !defined[i];
-                }
-                if added != 0 || first_sweep {
-                    for &pred in Graph::BOTH.iter().flat_map(|&graph| func[block].preds(graph)) {
-                        stale[pred.index()] = true;
-                        again |= pred >= block;
-                    }
-                }
-            }
-            first_sweep = false;
-        }
+    #[inline]
+    pub fn is_read_by_phi(&self, temp: Temp) -> bool {
+        self.read_by_phi[temp.index()]
     }
 
     /// Redoes the marks and the demand of one block, after it was reordered.
     pub fn update_block<Op: Copy>(&mut self, func: &mut Function<Op>, registers: &Registers, block: BlockId) {
         self.walk += 1;
         let mut live = Demand::default();
-        for (i, &word) in self.live_out[self.row(block)].iter().enumerate() {
-            for temp in bits(word).map(|bit| self.globals[i * 64 + bit]) {
-                self.live_in_walk[temp.index()] = self.walk;
-                live += temp;
-            }
+        for &temp in self.live_out.of(block) {
+            self.live_in_walk[temp.index()] = self.walk;
+            live += temp;
         }
         let mut highest = live;
         for (run, graph) in runs(func, block).into_iter().rev() {
             if let Some(edge) = graph.and_then(|graph| Edge::leaving(func, block, graph)) {
                 let phis: smallvec::SmallVec<[InstId; 16]> = edge.phis(func, registers).collect();
                 for phi in phis {
-                    self.mark_read(&mut func.operands_mut(phi)[edge.operand], &mut live);
+                    let operand = &mut func.operands_mut(phi)[edge.operand];
+                    operand.as_temp().into_iter().for_each(|temp| self.read_by_phi[temp.index()] = true);
+                    self.mark_read(operand, &mut live);
                 }
                 highest = highest.max(live);
             }
@@ -247,13 +244,4 @@ impl Liveness {
             *live += temp;
         }
     }
-}
-
-/// The numbers of the set bits, rising.
-pub(crate) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
 }

@@ -92,11 +92,13 @@ pub struct FileInfo {
 
 impl FileInfo {
     /// The most units that the shader may use.
+    #[inline]
     pub fn capacity(&self) -> u16 {
         self.steps.last().map_or(0, |step| step.units)
     }
 
     /// Whether `size` units from `reg` on are in the allocated range.
+    #[inline]
     pub fn is_general(&self, reg: Reg, size: u8) -> bool {
         reg >= self.first && reg.0 - self.first.0 + u16::from(size) <= self.capacity()
     }
@@ -149,6 +151,8 @@ pub struct OpInfo {
     /// Whether the spiller may repeat it anywhere in place of a reload, given that it has one result and only
     /// constant operands.
     pub rematerializable: bool,
+    /// Whether it reads its operands long after it issues, so that using their registers again takes a wait.
+    pub reads_late: bool,
     /// Cycles until the next instruction can issue.
     pub issue: u8,
     /// Cycles until its results can be read.
@@ -160,6 +164,14 @@ pub struct OpInfo {
 
 impl OpInfo {
     /// Plain arithmetic; a base for struct updates.
-    pub const PURE: OpInfo =
-        OpInfo { reads: 0, writes: 0, reads_exec: false, rematerializable: false, issue: 1, latency: 1, clause: 0 };
+    pub const PURE: OpInfo = OpInfo {
+        reads: 0,
+        writes: 0,
+        reads_exec: false,
+        rematerializable: false,
+        reads_late: false,
+        issue: 1,
+        latency: 1,
+        clause: 0,
+    };
 }

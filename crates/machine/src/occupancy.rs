@@ -64,8 +64,18 @@ impl<'a> Budget<'a> {
         limit
     }
 
-    /// The units that allocation should make do with.
+    /// The highest demand with which as many waves fit.
+    pub fn widen<Op>(&self, func: &Function<Op>, demand: Demand) -> Demand {
+        let (waves, mut limit) = (self.waves(func, demand), Demand::default());
+        for (file, info) in self.registers.each_file() {
+            let step = info.steps.iter().rfind(|step| step.waves >= waves);
+            limit[file] = step.map_or(0, |step| i32::from(step.units)) - self.overhead(func, file);
+        }
+        limit
+    }
+
+    /// The units that allocation may hand out without lowering the occupancy that `demand` allows.
     pub fn units_for<Op>(&self, func: &Function<Op>, demand: Demand) -> [u16; File::MAX] {
-        (self.round_up(func, demand) + self.slack).0.map(|units| units.max(0) as u16)
+        (self.widen(func, demand) + self.slack).0.map(|units| units.max(0) as u16)
     }
 }

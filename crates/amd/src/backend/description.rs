@@ -145,6 +145,7 @@ impl machine::Machine for Rdna2 {
             writes,
             reads_exec: format.is_vector() || opcode.has(Traits::READS_EXEC),
             rematerializable: moves && !mods.has(Flags::WHOLE_WAVE),
+            reads_late: format == Format::Exp,
             issue: issue * passes,
             latency: latency as u16,
             clause: if loads { format as u8 + 1 } else { 0 },

@@ -18,7 +18,7 @@ pub use description::{EXEC, M0, NULL, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs
 
 use std::fmt::Display;
 
-use prismc_machine::{self as machine, Function, assign_registers, remove_dead_code};
+use prismc_machine::{self as machine, Function, Machine, assign_registers, preset_phis, remove_dead_code};
 
 use crate::abi::{Metadata, StageAbi};
 use crate::emit::{self, SourcePosition};
@@ -45,12 +45,18 @@ impl Binary {
     }
 }
 
+/// The steps before [`emit::PASSES`] that can be turned off, with what each does.
+pub const PASSES: &[(&str, &str)] = &[
+    ("preset-phis", "Sets a constant before a branch, so that the side which only sets it can go"),
+    ("schedule", "Reorders instructions for occupancy, and to hide latency"),
+];
+
 /// How to compile.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     /// Verify the machine IR and prove the allocation.
     pub check: bool,
-    /// Whether the pass of this name runs: `schedule`, or one of [`emit::PASSES`].
+    /// Whether the pass of this name runs: one of [`PASSES`] or [`emit::PASSES`].
     pub enabled: &'a dyn Fn(&str) -> bool,
 }
 
@@ -77,6 +83,10 @@ pub fn compile(
     let rdna2 = Rdna2::new(&metadata);
     remove_dead_code(&mut function, &rdna2);
     observe("remove-dead-code", &function.display(&rdna2));
+    if (options.enabled)("preset-phis") {
+        preset_phis(&mut function, rdna2.registers());
+        observe("preset-phis", &function.display(&rdna2));
+    }
     let steps = machine::Options { schedule: (options.enabled)("schedule"), check: options.check };
     let allocation = assign_registers(&mut function, &rdna2, &steps, &mut |pass, function| {
         observe(pass, &function.display(&rdna2))

@@ -1,14 +1,19 @@
 //! Finds the temporaries that should share registers.
 //!
 //! A temporary that dies into a phi, a tuple, a copy or a tied result joins that result's *group*, at an offset. It
-//! cannot interfere with the result, so groups are nearly free of conflicts with no interference test; they are only
-//! hints anyway. A group is as large as its largest member, its root.
+//! cannot interfere with the result, and groups are only hints, so there is no full interference test. Webs of phis
+//! are the exception: values that change places would all fall into one group, so two groups stay apart if one is
+//! live where the other has a phi. A group is as large as its largest member, its root.
 
 use crate::demand::dies_in;
 use crate::liveness::Liveness;
-use crate::{Constraint, File, Function, InstId, Kind, Operand, Reg, Registers, Temp};
+use crate::{BlockId, Constraint, File, Function, InstId, Kind, Operand, Reg, Registers, Temp};
+use smallvec::SmallVec;
 
 pub(super) const NONE: u32 = u32::MAX;
+
+/// How many members of each group the test for interference looks at.
+const TESTED_MEMBERS: usize = 24;
 
 /// What is known about a temporary before allocation. Times count instructions in layout order.
 #[derive(Clone, Copy)]
@@ -55,20 +60,28 @@ impl Affinities {
             group_end: 0,
         };
         let wishes = (0..func.temp_count() as u32).map(alone).collect();
-        let mut finder = Finder { func, registers, found: Affinities { wishes, fixed_units: [0; File::MAX] } };
-        let (mut time, mut block_ends, mut splits) = (0, Vec::with_capacity(func.blocks.len()), Vec::new());
-        for block in &func.blocks {
-            for &inst in &block.insts {
+        let mut finder = Finder {
+            func,
+            registers,
+            liveness,
+            found: Affinities { wishes, fixed_units: [0; File::MAX] },
+            ring: (0..func.temp_count() as u32).collect(),
+            phi_block: vec![NONE; func.temp_count()],
+            phi_operands: Vec::new(),
+        };
+        let (mut time, mut splits) = (0, Vec::new());
+        for block in func.block_ids() {
+            for &inst in &func[block].insts {
                 time += 1;
-                finder.visit(inst, time);
+                finder.visit(block, inst, time);
                 if matches!(func[inst].kind, Kind::Split) {
                     splits.push(inst);
                 }
             }
             time += 1;
-            block_ends.push(time);
+            liveness.live_out(block).for_each(|temp| finder.extend(temp, time));
         }
-        liveness.for_last_live_out(|temp, block| finder.extend(temp, block_ends[block.index()]));
+        finder.join_phis();
         for &split in splits.iter().rev() {
             finder.visit_split(split);
         }
@@ -80,7 +93,14 @@ impl Affinities {
 struct Finder<'a, Op> {
     func: &'a Function<Op>,
     registers: &'a Registers,
+    liveness: &'a Liveness,
     found: Affinities,
+    /// By temporary: another member of its group, such that all form a cycle.
+    ring: Vec<u32>,
+    /// By temporary: its block if it is a phi, or `NONE`.
+    phi_block: Vec<u32>,
+    /// The loop depth of an edge, an operand that dies on it, and its phi.
+    phi_operands: Vec<(u32, Temp, Temp)>,
 }
 
 impl<Op: Copy> Finder<'_, Op> {
@@ -93,7 +113,7 @@ impl<Op: Copy> Finder<'_, Op> {
         wish.end = wish.end.max(time);
     }
 
-    fn visit(&mut self, inst: InstId, time: u32) {
+    fn visit(&mut self, block: BlockId, inst: InstId, time: u32) {
         let (results, operands) = (self.func.results(inst), self.func.operands(inst));
         for (index, operand) in operands.iter().enumerate() {
             let Some(temp) = operand.as_temp() else { continue };
@@ -121,8 +141,10 @@ impl<Op: Copy> Finder<'_, Op> {
         match self.func[inst].kind {
             Kind::Phi => {
                 let Some(phi) = result(0) else { return };
-                for operand in operands.iter().filter(|operand| operand.dies()).filter_map(Operand::as_temp) {
-                    self.join(operand, phi, 0);
+                self.phi_block[phi.index()] = block.0;
+                for (operand, &pred) in operands.iter().zip(self.func[block].preds(self.registers.graph(phi))) {
+                    let dying = operand.as_temp().filter(|_| operand.dies());
+                    self.phi_operands.extend(dying.map(|temp| (self.func[pred].loop_depth, temp, phi)));
                 }
             }
             Kind::Copy => {
@@ -141,6 +163,43 @@ impl<Op: Copy> Finder<'_, Op> {
             }
             _ => {}
         }
+    }
+
+    /// The edges that run most often go first.
+    fn join_phis(&mut self) {
+        let mut operands = std::mem::take(&mut self.phi_operands);
+        operands.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
+        for (_, operand, phi) in operands {
+            if self.root(operand.index()).0 != self.root(phi.index()).0 && !self.interfere(operand, phi) {
+                self.join(operand, phi, 0);
+            }
+        }
+    }
+
+    /// Whether putting `a` and `b` in one place would put a phi of one group on a live member of the other.
+    fn interfere(&mut self, a: Temp, b: Temp) -> bool {
+        let (ours, theirs) = (self.members_over(a), self.members_over(b));
+        let covers = |phi: Temp, other: Temp| {
+            let block = self.phi_block[phi.index()];
+            block != NONE && (self.phi_block[other.index()] == block || self.liveness.is_live_in(BlockId(block), other))
+        };
+        ours.iter().any(|&ours| theirs.iter().any(|&theirs| covers(ours, theirs) || covers(theirs, ours)))
+    }
+
+    /// Members of the group of `temp` that share units with it.
+    fn members_over(&mut self, temp: Temp) -> SmallVec<[Temp; TESTED_MEMBERS]> {
+        let (start, mut index, mut members) = (self.root(temp.index()).1, temp.index(), SmallVec::new());
+        for _ in 0..TESTED_MEMBERS {
+            let (member, offset) = (self.func.temp(index), self.root(index).1);
+            if offset < start + i32::from(temp.size()) && start < offset + i32::from(member.size()) {
+                members.push(member);
+            }
+            index = self.ring[index] as usize;
+            if index == temp.index() {
+                break;
+            }
+        }
+        members
     }
 
     /// Returns whether the register is in the allocated range.
@@ -203,6 +262,7 @@ impl<Op: Copy> Finder<'_, Op> {
         let size = |root| i32::from(self.func.temp(root).size());
         let fits = |&(inner, outer, at): &(usize, usize, i32)| at >= 0 && at + size(inner) <= size(outer);
         if let Some((inner, outer, at)) = [(a, b, distance), (b, a, -distance)].into_iter().find(fits) {
+            self.ring.swap(part.index(), whole.index());
             let wishes = &mut self.found.wishes;
             (wishes[inner].root, wishes[inner].offset) = (outer as u32, at as u8);
             (wishes[inner].grouped, wishes[outer].grouped) = (true, true);

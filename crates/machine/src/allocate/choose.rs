@@ -5,7 +5,7 @@
 
 use super::affinity::{NONE, Wish};
 use super::reg_set::RegSet;
-use crate::liveness::bits;
+use crate::bits::bits;
 use crate::{File, Function, Reg, Registers, Temp};
 use std::ops::Range;
 

@@ -11,6 +11,7 @@ mod choose;
 mod copies;
 mod instruction;
 mod rearrange;
+mod redundant;
 mod reg_set;
 
 use crate::edges::{Edge, phis, runs};
@@ -53,6 +54,7 @@ pub(crate) fn allocate<Op: Copy>(
         }
     }
     let Chooser { high_water, bounds, .. } = allocator.state;
+    redundant::drop_redundant_moves(func, registers);
     Ok(std::array::from_fn(|file| fixed_units[file].max(high_water[file] - bounds[file].start)))
 }
 

@@ -124,6 +124,9 @@ impl Board<'_> {
                     }
                     // A tuple is likely to displace others in its turn.
                     cost += 2 * u32::from(other.class.size) - 1;
+                    // What is as hard to place as the item itself only passes the problem on.
+                    let no_easier = other.layers & layers == layers && other.class.size >= class.size;
+                    cost += if no_easier { 4 * u32::from(class.size) } else { 0 };
                 }
             }
         }

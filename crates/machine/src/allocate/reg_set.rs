@@ -1,7 +1,7 @@
 //! Sets of register units.
 
 use crate::Reg;
-use crate::liveness::bits;
+use crate::bits::bits;
 use std::ops::Range;
 
 /// One more word than the registers need, so that a run can always be read from two.

@@ -53,6 +53,7 @@ pub struct InstId(pub u32);
 
 impl BlockId {
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -60,6 +61,7 @@ impl BlockId {
 
 impl InstId {
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -181,11 +183,13 @@ pub struct Block {
 
 impl Block {
     /// Predecessors, in the order in which their edges were added. Phi operands have the same order.
+    #[inline]
     pub fn preds(&self, graph: Graph) -> &[BlockId] {
         &self.preds[graph as usize]
     }
 
     /// Successors, in the order in which their edges were added.
+    #[inline]
     pub fn succs(&self, graph: Graph) -> &[BlockId] {
         &self.succs[graph as usize]
     }
@@ -387,6 +391,7 @@ impl<Op: Copy> Function<Op> {
 
 impl<Op> Index<InstId> for Function<Op> {
     type Output = Inst<Op>;
+    #[inline]
     fn index(&self, inst: InstId) -> &Inst<Op> {
         &self.insts[inst.index()]
     }
@@ -400,6 +405,7 @@ impl<Op> IndexMut<InstId> for Function<Op> {
 
 impl<Op> Index<BlockId> for Function<Op> {
     type Output = Block;
+    #[inline]
     fn index(&self, block: BlockId) -> &Block {
         &self.blocks[block.index()]
     }

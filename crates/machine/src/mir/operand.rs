@@ -11,6 +11,7 @@ impl File {
     pub const MAX: usize = 4;
 
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -27,11 +28,13 @@ impl Reg {
     pub(crate) const NONE: Reg = Reg(u16::MAX);
 
     /// The register `units` further on.
+    #[inline]
     pub const fn offset(self, units: u16) -> Reg {
         Reg(self.0 + units)
     }
 
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -50,6 +53,7 @@ pub struct RegClass {
 
 impl RegClass {
     /// `size` units of `file`, at a multiple of `align`.
+    #[inline]
     pub const fn new(file: File, size: u8, align: u8) -> RegClass {
         RegClass { file, size, align }
     }
@@ -63,26 +67,31 @@ pub struct Temp {
 }
 
 impl Temp {
+    #[inline]
     pub(super) fn new(index: usize, class: RegClass) -> Temp {
         Temp { id: index as u32, class }
     }
 
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.id as usize
     }
 
     /// Its class.
+    #[inline]
     pub fn class(self) -> RegClass {
         self.class
     }
 
     /// Its file.
+    #[inline]
     pub fn file(self) -> File {
         self.class.file
     }
 
     /// Its size in units.
+    #[inline]
     pub fn size(self) -> u8 {
         self.class.size
     }
@@ -158,27 +167,32 @@ const EARLY_CLOBBER: u8 = 1;
 const DIES: u8 = 2;
 
 impl Operand {
+    #[inline]
     const fn new(tag: Tag, bits: [u32; 2], size: u8, reg: Reg) -> Operand {
         Operand { tag, bits, size, flags: 0, constraint: ConstraintTag::Any, constraint_data: 0, reg }
     }
 
     /// A temporary.
+    #[inline]
     pub const fn temp(temp: Temp) -> Operand {
         let class = temp.class.file.0 as u32 | (temp.class.align as u32) << 8;
         Operand::new(Tag::Temp, [temp.id, class], temp.class.size, Reg::NONE)
     }
 
     /// A constant of `size` units.
+    #[inline]
     pub const fn constant(bits: u64, size: u8) -> Operand {
         Operand::new(Tag::Const, [bits as u32, (bits >> 32) as u32], size, Reg::NONE)
     }
 
     /// An undefined value of `size` units.
+    #[inline]
     pub const fn undef(size: u8) -> Operand {
         Operand::new(Tag::Undef, [0; 2], size, Reg::NONE)
     }
 
     /// `size` units of a physical register; see [`Value::Physical`].
+    #[inline]
     pub const fn physical(reg: Reg, size: u8) -> Operand {
         Operand::new(Tag::Physical, [0; 2], size, reg)
     }
@@ -314,6 +328,7 @@ impl Operand {
 }
 
 impl From<Temp> for Operand {
+    #[inline]
     fn from(temp: Temp) -> Operand {
         Operand::temp(temp)
     }

@@ -29,9 +29,12 @@ pub(super) struct Node {
     pub clause: u8,
     /// Whether it is a copy, collect or split.
     pub is_copy: bool,
+    /// Whether it is better left where it is than used to fill a wait.
+    pub stays: bool,
 }
 
 impl Node {
+    #[inline]
     pub fn is_load(&self) -> bool {
         self.clause != 0
     }
@@ -81,6 +84,7 @@ pub(super) struct Dag {
 }
 
 impl Dag {
+    #[inline]
     pub fn reads_of(&self, node: u32) -> Range<usize> {
         let range = &self.nodes[node as usize].reads;
         range.start as usize..range.end as usize
@@ -134,10 +138,11 @@ impl Dag {
         if has_head && reads_flag_first(func, machine, &insts[body.start..]) {
             return;
         }
+        let is_carried = |temp| func[block].loop_depth > 0 && liveness.is_read_by_phi(temp);
         let mut start = body.start;
         while start < body.end {
             let end = start + flag_span(func, machine, &insts[start..]);
-            self.add_node(func, machine, &insts[start..end.min(body.end)], start as u32);
+            self.add_node(func, machine, &is_carried, &insts[start..end.min(body.end)], start as u32);
             let node = &self.nodes[self.nodes.len() - 1];
             self.live_at_start = self.live_at_start - node.born + node.freed;
             // What sets the flag for the tail or the branch stays last.
@@ -161,7 +166,14 @@ impl Dag {
     }
 
     #[inline]
-    fn add_node<M: Machine>(&mut self, func: &Function<M::Op>, machine: &M, insts: &[InstId], start: u32) {
+    fn add_node<M: Machine>(
+        &mut self,
+        func: &Function<M::Op>,
+        machine: &M,
+        is_carried: &impl Fn(Temp) -> bool,
+        insts: &[InstId],
+        start: u32,
+    ) {
         let (registers, index) = (machine.registers(), self.nodes.len() as u32);
         let mut node = Node {
             insts: start..start + insts.len() as u32,
@@ -172,6 +184,7 @@ impl Dag {
             issue: 0,
             latency: 0,
             clause: 0,
+            stays: false,
             is_copy: insts.len() == 1 && is_copy(&func[insts[0]].kind),
         };
         let (mut reads, mut writes) = (0, 0);
@@ -195,9 +208,16 @@ impl Dag {
             }
             for result in results {
                 writes |= state_of(result);
+                node.stays |= matches!(result.constraint(), Constraint::Prefer(_) | Constraint::Fixed(_));
                 if let Some(temp) = result.as_temp().filter(|_| !result.dies()) {
                     self.mention(temp).definition = index;
                     node.born += temp;
+                    if is_carried(temp) {
+                        // This may be the step of a loop's variable, which should stay in its register.
+                        let is_older =
+                            |operand: &&Operand| operand.as_temp().is_some_and(|old| old.class() == temp.class());
+                        operands.iter().filter(is_older).for_each(|operand| self.keep_last(operand));
+                    }
                 }
                 if let Constraint::Tied(tied) = result.constraint() {
                     self.keep_last(&operands[usize::from(tied)]);
@@ -211,8 +231,11 @@ impl Dag {
             self.busy += if per_lane && info.clause == 0 && info.writes == 0 { u32::from(info.issue) } else { 0 };
             node.latency = node.latency.max(node.issue + info.latency);
             node.issue = node.issue.saturating_add(info.issue.into()).min(u16::MAX / 2);
+            node.stays |= info.reads_late;
             node.clause = node.clause.max(info.clause);
         }
+        // Work on reserved registers is a sequence that targets like to keep whole.
+        node.stays |= (reads | writes) & PHYSICAL != 0;
         self.order_by_state(index, reads & !writes, writes);
         (node.reads.end, node.after.end) = (self.reads.len() as u32, self.after.len() as u32);
         self.loads.extend(node.is_load().then_some(index));
@@ -256,7 +279,7 @@ impl Dag {
 
     #[inline]
     fn order_by_state(&mut self, node: u32, reads: u16, writes: u16) {
-        for state in crate::liveness::bits((reads | writes).into()) {
+        for state in crate::bits::bits((reads | writes).into()) {
             self.after.extend(Some(self.last_writer[state]).filter(|&writer| writer != NONE));
             if writes >> state & 1 != 0 {
                 self.after.append(&mut self.readers[state]);

@@ -42,6 +42,7 @@ pub(super) struct Outcome {
 pub(super) struct Hoister {
     profile: Profile,
     limit: Demand,
+    filler_limit: Demand,
     pub order: Vec<u32>,
     now: u32,
     /// The first node that is left, and the place in [`Dag::loads`] of the first load that is.
@@ -59,6 +60,8 @@ pub(super) struct Hoister {
     in_slice: Vec<bool>,
     /// Loads that are taken but not yet issued.
     held: Vec<u32>,
+    /// The same for their slices.
+    held_slices: Vec<u32>,
     /// Whether the last round ran out of registers.
     starved: bool,
     short_of: Demand,
@@ -71,8 +74,10 @@ enum Slice {
 }
 
 impl Hoister {
-    pub fn run(&mut self, dag: &Dag, limit: Demand) -> Outcome {
+    /// Loads may raise demand to `limit`, and fillers only to `filler_limit`.
+    pub fn run(&mut self, dag: &Dag, limit: Demand, filler_limit: Demand) -> Outcome {
         self.reset(dag, limit);
+        self.filler_limit = filler_limit.min(limit);
         let mut next_round = 0;
         while self.advance(dag) {
             let ready = self.ready_at(dag, self.first);
@@ -155,9 +160,9 @@ impl Hoister {
         self.order.push(index);
     }
 
-    /// Whether demand stays within the limit after the nodes on trial, in the files where they add to it.
-    fn fits(&self, born: Demand, last: u32, extra: Demand) -> Result<(), Demand> {
-        let over = self.profile.peak(self.first, last) + extra - self.limit;
+    /// Whether demand stays within `limit` after the nodes on trial, in the files where they add to it.
+    fn fits(&self, born: Demand, last: u32, limit: Demand) -> Result<(), Demand> {
+        let over = self.profile.peak(self.first, last) - limit;
         let short = Demand(std::array::from_fn(|file| i32::from(born.0[file] > 0 && over.0[file] > 0)));
         if short == Demand::default() { Ok(()) } else { Err(short) }
     }
@@ -176,6 +181,7 @@ impl Hoister {
             let node = &dag.nodes[index as usize];
             if self.profile.taken[index as usize]
                 || node.is_load()
+                || node.stays
                 || only_for_loads && !self.feeds_load[index as usize]
             {
                 continue;
@@ -188,8 +194,9 @@ impl Hoister {
             let before = self.profile.live;
             self.profile.take(dag, index);
             // Loads have the first claim on registers.
-            let takes_from_loads = self.starved && window == WINDOW && self.profile.live.exceeds(before);
-            if !takes_from_loads && self.fits(node.born, index, Demand::default()).is_ok() {
+            let takes_from_loads = self.starved && window == WINDOW;
+            let is_free = !self.profile.live.exceeds(before);
+            if is_free || !takes_from_loads && self.fits(node.born, index, self.filler_limit).is_ok() {
                 self.profile.commit();
                 self.issue(dag, index);
             } else {
@@ -209,7 +216,7 @@ impl Hoister {
         let mut full = Demand::default();
         // What held loads will free beyond what they take.
         let mut addresses = Demand::default();
-        let (mut held_since, mut looked_at) = (self.now, 0);
+        let (mut held_for, mut looked_at) = (0, 0);
         for &load in &dag.loads[self.first_load..] {
             if load >= self.first + WINDOW || looked_at == ROUND {
                 break;
@@ -228,15 +235,18 @@ impl Hoister {
                 Slice::TooLarge => break,
             }
             let cycles: u32 = self.slice.iter().map(|&node| u32::from(dag.nodes[node as usize].issue)).sum();
-            if self.held.is_empty() || self.now + cycles > held_since + HOLD {
+            held_for = if self.held.is_empty() { 0 } else { held_for + cycles };
+            if held_for > HOLD {
                 self.release_held(dag);
-                (addresses, held_since) = (Demand::default(), self.now + cycles);
+                (addresses, held_for) = (Demand::default(), 0);
             }
             self.slice.iter().for_each(|&node| self.profile.take(dag, node));
             let before = self.profile.live;
             self.profile.take(dag, load);
             let born = self.slice.iter().fold(node.born, |born, &node| born + dag.nodes[node as usize].born);
-            if let Err(short) = self.fits(born, load, addresses)
+            // A file that is packed to the brim has no run for a tuple, and making one takes moves and waits.
+            let margin = Demand(node.born.0.map(|units| units - 1)).max(Demand::default());
+            if let Err(short) = self.fits(born, load, self.limit - addresses - margin)
                 && (load != self.first || !self.held.is_empty())
             {
                 self.profile.undo(dag);
@@ -245,14 +255,34 @@ impl Hoister {
             }
             self.profile.commit();
             addresses = (addresses + before - self.profile.live).max(Demand::default());
-            (0..self.slice.len()).for_each(|place| self.issue(dag, self.slice[place]));
+            self.held_slices.append(&mut self.slice);
             self.held.push(load);
         }
         self.release_held(dag);
     }
 
+    /// Issues the held slices, interleaved if there are registers to spare.
+    fn release_slices(&mut self, dag: &Dag) {
+        let mut slices = std::mem::take(&mut self.held_slices);
+        let born = slices.iter().fold(Demand::default(), |born, &node| born + dag.nodes[node as usize].born);
+        let spare = Demand([SHORT_WINDOW as i32 / 2; crate::File::MAX]).min(born);
+        let window = if (self.profile.live + spare).exceeds(self.limit) { 1 } else { SHORT_WINDOW as usize };
+        for first in 0..slices.len() {
+            let can_issue = |&node: &u32| {
+                self.ready_at(dag, node) <= self.now
+                    && dag.after(node).iter().all(|&pred| self.done[pred as usize] != NONE)
+            };
+            let choice = slices[first..].iter().take(window).position(can_issue).unwrap_or(0);
+            slices[first..=first + choice].rotate_right(1);
+            self.issue(dag, slices[first]);
+        }
+        slices.clear();
+        self.held_slices = slices;
+    }
+
     /// Issues the held loads, clause by clause. The loads of a clause count as arriving together.
     fn release_held(&mut self, dag: &Dag) {
+        self.release_slices(dag);
         let mut held = std::mem::take(&mut self.held);
         let kind = |&load: &u32| (dag.nodes[load as usize].latency, dag.nodes[load as usize].clause);
         held.sort_by_key(kind);

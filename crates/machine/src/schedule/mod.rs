@@ -1,8 +1,8 @@
 //! Orders the body of each block, and thereby chooses how many registers the shader takes.
 //!
-//! First the blocks that set the register count are ordered for low demand, if that saves a step of
-//! [`crate::FileInfo::steps`] or spills. Then all are ordered for latency within that step. While loads are held back
-//! for want of registers, larger steps are tried, and kept if the shader gets faster though fewer waves may fit.
+//! First the blocks that set the register count are ordered for low demand, if that lets more
+//! waves fit or saves spills. Then all are ordered for latency within the registers of that occupancy. While loads are held back
+//! for want of registers, lower occupancies are tried, and kept if the shader gets faster though fewer waves may fit.
 
 mod dag;
 mod latency;
@@ -20,6 +20,8 @@ use std::ops::Range;
 
 /// The most limits that are tried after the first.
 const ATTEMPTS: usize = 4;
+/// Memory is often slower than its typical latency, so a plan should hide this many times as much.
+const CAUTION: f32 = 2.0;
 
 pub(crate) fn schedule<M: Machine>(func: &mut Function<M::Op>, machine: &M, liveness: &mut Liveness, budget: &Budget) {
     let mut scheduler = Scheduler {
@@ -30,6 +32,7 @@ pub(crate) fn schedule<M: Machine>(func: &mut Function<M::Op>, machine: &M, live
         dag: Dag::default(),
         described: None,
         hoister: Hoister::default(),
+        needed: Demand::default(),
         orders: Vec::new(),
     };
     scheduler.lower_demand();
@@ -45,6 +48,8 @@ struct Scheduler<'a, M: Machine> {
     /// The block that `dag` is about.
     described: Option<BlockId>,
     hoister: Hoister,
+    /// The demand that fits the registers which the shader needs before any load is hoisted.
+    needed: Demand,
     /// The instructions of all [`Draft`]s.
     orders: Vec<InstId>,
 }
@@ -91,10 +96,10 @@ impl<M: Machine> Scheduler<'_, M> {
         Draft { places: self.dag.places(), start, outcome, busy: self.dag.busy }
     }
 
-    /// Goes through the blocks from the most demanding, for as long as they decide the step.
+    /// Goes through the blocks from the most demanding, for as long as they decide the occupancy.
     fn lower_demand(&mut self) {
         let (registers, mut sinker) = (self.machine.registers(), Sinker::default());
-        let mut reached = self.budget.round_up(self.func, Demand::default());
+        let mut reached = self.budget.widen(self.func, Demand::default());
         let mut weights = Demand::default();
         for (file, info) in registers.each_file() {
             let matters = self.liveness.demand()[file] > reached[file];
@@ -103,30 +108,43 @@ impl<M: Machine> Scheduler<'_, M> {
         let mut blocks: Vec<BlockId> = self.func.block_ids().collect();
         blocks.sort_by_key(|block| -self.liveness.block_demand[block.index()].weighted(weights));
         for block in blocks {
-            let before = self.liveness.block_demand[block.index()];
-            if !before.exceeds(reached) {
-                continue;
-            }
-            self.describe(block);
-            sinker.run(&self.dag, weights, &mut self.hoister.order);
-            let draft = self.draft_of(block, Outcome::default());
-            self.exchange(block, &draft);
-            let needs = |demand: Demand| self.budget.round_up(self.func, demand).max(demand).max(reached);
-            if needs(self.liveness.block_demand[block.index()]).weighted(weights) >= needs(before).weighted(weights) {
+            let needs = |this: &Self| {
+                let demand = this.liveness.block_demand[block.index()];
+                this.budget.widen(this.func, demand).max(demand).max(reached)
+            };
+            let (mut best, mut fruitless) = (needs(self), Vec::new());
+            for sweep in 0..3 {
+                if !best.exceeds(reached) {
+                    break;
+                }
+                self.describe(block);
+                match sweep % 2 {
+                    0 => sinker.run(&self.dag, weights, &mut self.hoister.order),
+                    _ => pressure::rise(&self.dag, weights, &mut self.hoister.order),
+                }
+                let draft = self.draft_of(block, Outcome::default());
                 self.exchange(block, &draft);
+                fruitless.push(draft);
+                if needs(self).weighted(weights) < best.weighted(weights) {
+                    best = needs(self);
+                    fruitless.clear();
+                }
             }
-            reached = reached.max(self.budget.round_up(self.func, self.liveness.block_demand[block.index()]));
+            // The original order has more independent work side by side.
+            fruitless.iter().rev().for_each(|draft| self.exchange(block, draft));
+            reached = reached.max(self.budget.widen(self.func, self.liveness.block_demand[block.index()]));
         }
     }
 
     fn draft(&mut self, block: BlockId, limit: Demand) -> Draft {
         self.describe(block);
-        let outcome = self.hoister.run(&self.dag, limit);
+        let outcome = self.hoister.run(&self.dag, limit, self.needed);
         self.draft_of(block, outcome)
     }
 
     fn hide_latency(&mut self) {
-        let limit = self.budget.round_up(self.func, self.liveness.demand());
+        self.needed = self.budget.round_up(self.func, self.liveness.demand());
+        let limit = self.budget.widen(self.func, self.needed);
         let mut best = Plan { limit, drafts: self.func.block_ids().map(|block| self.draft(block, limit)).collect() };
         let mut plan = best.clone();
         for _ in 0..ATTEMPTS {
@@ -134,7 +152,7 @@ impl<M: Machine> Scheduler<'_, M> {
             // Steps of a quarter at least keep the number of attempts low.
             let raised =
                 std::array::from_fn(|file| plan.limit.0[file] + short_of.0[file] * (1 + plan.limit.0[file] / 5));
-            let limit = self.budget.round_up(self.func, Demand(raised));
+            let limit = self.budget.widen(self.func, Demand(raised));
             let (busy, stalled) = self.cycles(&best);
             if limit == plan.limit || stalled <= busy {
                 break;
@@ -162,7 +180,7 @@ impl<M: Machine> Scheduler<'_, M> {
             busy += turns * draft.busy as f32;
             latency += turns * draft.outcome.cycles as f32;
         }
-        (busy, latency / f32::from(self.budget.waves(self.func, plan.limit).max(1)))
+        (busy, CAUTION * latency / f32::from(self.budget.waves(self.func, plan.limit).max(1)))
     }
 
     /// The model knows nothing of caches, so it must promise a clear gain for each wave that is given up.

@@ -1,4 +1,4 @@
-//! Orders a block for low register demand, from the bottom up.
+//! Orders a block for low register demand.
 //!
 //! ```text
 //! a = load; b = load; c = load          a = load; b = load
@@ -7,11 +7,31 @@
 //!                                       y = x + c
 //! ```
 //!
-//! A node whose users are all placed goes next if that frees as many registers as it takes, so it sinks to its first
-//! user. Otherwise the order stays. No step can raise the weighted demand anywhere.
+//! There are two sweeps. In one, a node that takes as many registers as it frees *sinks* to its first user; in the
+//! other, a node that frees as many as it takes *rises* to its last operand. All else keeps its order, so no move can
+//! raise the demand anywhere. A unit of each file counts as much as `weights` says.
 
 use super::dag::Dag;
 use crate::demand::Demand;
+
+/// Fills `order` with the nodes after rising.
+pub(super) fn rise(dag: &Dag, weights: Demand, order: &mut Vec<u32>) {
+    // By node: the node that stays and that it will follow, or itself. By first read: the latest such among the readers.
+    let mut anchors: Vec<u32> = Vec::with_capacity(dag.nodes.len());
+    let mut last_reader = vec![0; dag.reads.len()];
+    for (index, node) in (0..).zip(&dag.nodes) {
+        let reads = &dag.reads[dag.reads_of(index)];
+        let rises = !node.stays && node.freed.weighted(weights) >= node.born.weighted(weights).max(1);
+        let readers = reads.iter().filter(|read| read.dies).map(|read| last_reader[read.first as usize]);
+        let earliest = dag.preds(index).map(|pred| anchors[pred as usize]).chain(readers).max().unwrap_or(0);
+        let anchor = if rises { earliest } else { index };
+        anchors.push(anchor);
+        reads.iter().for_each(|read| last_reader[read.first as usize] = anchor.max(last_reader[read.first as usize]));
+    }
+    order.clear();
+    order.extend(0..dag.nodes.len() as u32);
+    order.sort_by_key(|&node| anchors[node as usize]);
+}
 
 #[derive(Default)]
 pub(super) struct Sinker {
@@ -26,7 +46,7 @@ pub(super) struct Sinker {
 }
 
 impl Sinker {
-    /// Fills `order` with the nodes. A unit of each file counts as much as `weights` says.
+    /// Fills `order` with the nodes after sinking, which works from the bottom up.
     pub fn run(&mut self, dag: &Dag, weights: Demand, order: &mut Vec<u32>) {
         let count = dag.nodes.len();
         self.prepare(dag, weights);

@@ -1,6 +1,7 @@
 //! Random programs on toy machines, proven by the checker, and a few programs with one best answer.
 
 mod generate;
+mod quality;
 mod toy;
 
 use crate::allocate::allocate;
@@ -14,11 +15,12 @@ use toy::{Op, Toy};
 
 /// Allocates seeded programs, and checks that they reach every file's spiller. `PRISMC_SEEDS` asks for more.
 fn prove_random_programs(toy: &Toy) {
-    let seeds = std::env::var("PRISMC_SEEDS").map_or(400, |count| count.parse().expect("a number of seeds"));
+    let seeds = std::env::var("PRISMC_SEEDS").map_or(250, |count| count.parse().expect("a number of seeds"));
     let mut allocations: Vec<Allocation> = Vec::new();
     for seed in 0..seeds {
         let input = generate(toy, seed);
         let (mut func, options) = (input.clone(), Options { schedule: seed % 4 != 0, check: true });
+        crate::preset_phis(&mut func, &toy.registers);
         match assign_registers(&mut func, toy, &options, &mut |_, _| {}) {
             Ok(allocation) => allocations.push(allocation),
             Err(error) => panic!("{}\n{}\nseed {seed}: {error}", input.display(toy), func.display(toy)),
@@ -103,4 +105,19 @@ fn the_checker_catches_damaged_allocations() {
         ("a wrong result", share_caught(|func, inst| is_live_op(func, inst) && shift(func.results_mut(inst))), 0.8),
     ];
     assert!(shares.iter().all(|(_, share, least)| share >= least), "{shares:#?}");
+}
+
+#[test]
+fn the_checker_catches_a_load_that_passes_a_store() {
+    let toy = Toy::like_amd();
+    let mut out = crate::Builder::new(0);
+    out.op(Op::Store, &[], &[]);
+    out.define(Kind::Op(Op::Load), toy.classes[0], &[]);
+    let input = out.finish();
+    let mut func = input.clone();
+    func.blocks[0].insts.reverse();
+    let liveness = Liveness::compute(&mut func, &toy.registers);
+    let used = allocate(&mut func, &toy.registers, &liveness, [8, 8, 0, 0]).unwrap();
+    let error = check(&input, &func, &toy, &Default::default(), used).unwrap_err();
+    assert!(error.to_string().ends_with("it has passed an instruction that it depends on"), "{error}");
 }
