@@ -1,6 +1,6 @@
 //! A quick slice of the generated programs, without a device.
 
-use prismc::{Options, Source};
+use prismc::{Options, Pass, Source};
 use prismc_generate::{Executors, Program, program, reduce};
 
 fn assert_agreement(executors: &Executors, seeds: std::ops::Range<u64>) {
@@ -20,6 +20,14 @@ fn they_also_agree_without_optimization() {
         &Executors { options: Options::new().verify(true).optimize(false), ..Executors::simulators() },
         200..230,
     );
+}
+
+#[test]
+fn and_without_any_one_pass() {
+    for (seed, pass) in (300..).step_by(4).zip(Pass::all()) {
+        let options = Options::new().verify(true).disable(pass.name()).unwrap();
+        assert_agreement(&Executors { options, ..Executors::simulators() }, seed..seed + 4);
+    }
 }
 
 #[test]

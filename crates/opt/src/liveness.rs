@@ -54,6 +54,7 @@ impl Liveness {
             shader,
             func,
             keep_all: !config.runs(Pass::DeadCode),
+            is_scalar: config.target.scalar,
             shrink: config.runs(Pass::ShrinkPhis),
             live: Self {
                 states: IdVec::filled(func.insts.len(), State { parent: OUTERMOST, ..State::default() }),
@@ -101,6 +102,7 @@ struct Solver<'a> {
     shader: &'a Shader,
     func: &'a Function,
     keep_all: bool,
+    is_scalar: bool,
     shrink: bool,
     live: Liveness,
     /// Values with the channels that have just become live, and whether they are the value's first.
@@ -140,7 +142,9 @@ impl Solver<'_> {
                 op if op.has_side_effects() => self.need_all(value),
                 _ => {}
             }
-            if self.keep_all || inst.flags.contains(Flags::VOLATILE) {
+            // On a scalar target most vectors are only bundles that a sweep has left behind, and no instructions.
+            let is_bundle = self.is_scalar && inst.op == Op::Vec;
+            if (self.keep_all && !is_bundle) || inst.flags.contains(Flags::VOLATILE) {
                 self.need_all(value);
             }
         }

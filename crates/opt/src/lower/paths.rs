@@ -6,9 +6,9 @@
 //! ```
 //!
 //! Constants move to the outside of the sum either way, so that neighbouring accesses share the rest of it. A column
-//! of a row-major matrix becomes one access for each component, and a `bool` becomes an `i32`.
+//! of a row-major matrix becomes one access for each component.
 
-use prismc_ir::{Alu, Flags, Op, PathLayout, Place, Scalar, Shader, Slot, Type, Value, Var};
+use prismc_ir::{Alu, Flags, Op, PathLayout, Place, Shader, Slot, Type, Value, Var};
 
 use super::{builtins, initializers};
 use crate::emitter::Values;
@@ -63,21 +63,14 @@ fn lower_access(out: &mut Emitter, site: &Site, var: Var) -> Option<Value> {
     }
 
     let ty = layout.ty;
-    let is_scattered = layout.component_stride != ty.scalar.bytes() || ty.scalar == Scalar::Bool;
+    let is_scattered = layout.component_stride != ty.scalar.bytes();
     let (piece, pieces) = if is_scattered { (ty.element(), ty.components) } else { (ty, 1) };
     let mut loaded = Values::new();
     for index in 0..pieces {
         let place = offset.place(var, u32::from(index).wrapping_mul(layout.component_stride));
         if let Some(&data) = data.first() {
-            let mut part = if is_scattered { out.extract(data, index) } else { data };
-            if piece == Type::BOOL {
-                let (one, zero) = (out.int(1), out.int(0));
-                part = out.select(part, one, zero);
-            }
+            let part = if is_scattered { out.extract(data, index) } else { data };
             emit(out, Op::Store(place), Type::VOID, &[part]);
-        } else if piece == Type::BOOL {
-            let (word, zero) = (emit(out, Op::Load(place), Type::I32, &[]), out.int(0));
-            loaded.push(out.exact(Alu::INe, &[word, zero]));
         } else {
             loaded.push(emit(out, Op::Load(place), piece, &[]));
         }

@@ -87,7 +87,7 @@ impl Search<'_> {
                 _ if !self.live.is_live(value) => {}
                 Op::Load(place) => self.access(value, place, false),
                 Op::Store(place) => self.access(value, place, true),
-                // An atomic may be a lock, and other accesses then rely on a barrier beside it.
+                // An atomic is relaxed. Where it orders other memory, a barrier stands beside it.
                 Op::Atomic(place, ..) => self.close_overlapping(place.var(), true),
                 Op::Image(image) => self.close_overlapping(Some(image.image), image.kind.writes()),
                 Op::Barrier(_) => self.close_where(|_, group| !group.is_fixed),
@@ -107,6 +107,8 @@ impl Search<'_> {
         let (inst, args) = (&func[value], func.args(value));
         let (descriptor, operand, offset, align) = match place {
             Place::Bytes { offset, align, .. } => (Some(args[0]), args[1], offset, align),
+            // From another constant term, so great an offset might not fit a place. This keeps the terms apart.
+            Place::Address { offset: offset @ 0x8000_0000.., align } => (Some(args[0]), args[0], offset, align),
             Place::Address { offset, align } => (None, args[0], offset, align),
             Place::Path(_) => unreachable!("paths have been lowered"),
         };

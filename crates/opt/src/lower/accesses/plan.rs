@@ -85,7 +85,7 @@ pub(super) struct Plan {
 
 /// The type of the pieces of a value.
 pub(super) fn piece_type(ty: Type) -> Type {
-    if ty.scalar.bits() == 64 { Type::I32 } else { ty.element() }
+    if ty.scalar.bits() == 64 || ty.scalar == Scalar::Bool { Type::I32 } else { ty.element() }
 }
 
 impl Plan {

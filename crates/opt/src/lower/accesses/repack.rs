@@ -1,13 +1,17 @@
 //! Moves scalars into and out of the words that memory is accessed in.
 
-use prismc_ir::{Op, Scalar, Type, Value};
+use prismc_ir::{Alu, Op, Scalar, Type, Value};
 
 use crate::Emitter;
 use crate::emitter::Values;
 
-/// The components of a value, with each 64-bit one as two words.
+/// The components of a value, with each 64-bit one as two words and each `bool` as one.
 pub(super) fn split(out: &mut Emitter, value: Value) -> Values {
     let components = out.components(value);
+    if out.ty(value).scalar == Scalar::Bool {
+        let (one, zero) = (out.int(1), out.int(0));
+        return components.into_iter().map(|holds| out.select(holds, one, zero)).collect();
+    }
     if out.ty(value).scalar.bits() < 64 {
         return components;
     }
@@ -20,6 +24,11 @@ pub(super) fn split(out: &mut Emitter, value: Value) -> Values {
 
 /// Undoes [`split`].
 pub(super) fn join(out: &mut Emitter, ty: Type, parts: &[Value]) -> Value {
+    if ty.scalar == Scalar::Bool {
+        let zero = out.int(0);
+        let components: Values = parts.iter().map(|&word| out.exact(Alu::INe, &[word, zero])).collect();
+        return out.vec(&components);
+    }
     if ty.scalar.bits() < 64 {
         return out.vec(parts);
     }
