@@ -426,6 +426,12 @@ pub struct Binding {
     pub count: u32,
 }
 
+impl Binding {
+    fn key(&self) -> (u32, u32, bool) {
+        (self.set, self.binding, self.kind == DescriptorKind::Buffer)
+    }
+}
+
 /// A binding with its place in its set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlacedBinding {
@@ -458,11 +464,12 @@ pub struct DescriptorLayout {
 impl DescriptorLayout {
     /// Lays out bindings as RADV does: by number, but with those aligned like the set's last
     /// binding after all others. An image and a sampler declared on one binding become a combined one.
+    /// A buffer keeps a place of its own, since source from OpenGL numbers buffers and images apart.
     pub fn new(declared: impl IntoIterator<Item = Binding>) -> Self {
         let mut bindings: Vec<_> = declared.into_iter().map(|binding| PlacedBinding { binding, offset: 0 }).collect();
-        bindings.sort_by_key(|placed| (placed.binding.set, placed.binding.binding));
+        bindings.sort_by_key(|placed| placed.binding.key());
         bindings.dedup_by(|PlacedBinding { binding: alias, .. }, PlacedBinding { binding: kept, .. }| {
-            let same = (alias.set, alias.binding) == (kept.set, kept.binding);
+            let same = alias.key() == kept.key();
             if same {
                 kept.count = kept.count.max(alias.count);
                 if kept.kind != alias.kind {
@@ -489,9 +496,9 @@ impl DescriptorLayout {
         &self.bindings
     }
 
-    /// The place of one binding.
-    pub fn find(&self, set: u32, binding: u32) -> Option<&PlacedBinding> {
-        let index = self.bindings.binary_search_by_key(&(set, binding), |p| (p.binding.set, p.binding.binding));
+    /// The place of the uniform or storage buffer on a binding, or of whatever else is on it.
+    pub fn find(&self, set: u32, binding: u32, is_buffer: bool) -> Option<&PlacedBinding> {
+        let index = self.bindings.binary_search_by_key(&(set, binding, is_buffer), |placed| placed.binding.key());
         index.ok().map(|index| &self.bindings[index])
     }
 }
@@ -514,6 +521,7 @@ mod tests {
         assert_eq!(offsets(&(0..).zip(kinds).collect::<Vec<_>>()), [0, 0x60, 0xc0, 0x180, 0x120, 0x140, 0x190]);
         assert_eq!(offsets(&[(7, StorageImage), (2, Buffer)]), [0, 32]);
         assert_eq!(offsets(&[(0, Sampler), (0, SampledImage), (1, Buffer)]), [0, 96]);
+        assert_eq!(offsets(&[(0, Buffer), (0, combined)]), [0, 96]);
     }
 
     #[test]

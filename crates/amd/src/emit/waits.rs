@@ -114,8 +114,11 @@ impl InFlight {
             writes.insert(WaveSize::Wave64.exec());
         }
         let barrier = if inst.opcode == Opcode::p_memory_barrier { inst.mods.imm } else { 0 };
+        let writes_memory = inst.format().is_vmem() && inst.opcode.has(Traits::STORE | Traits::ATOMIC);
         for pending in &self.pending {
             let waits = match pending.queue {
+                // A store must not overtake a scalar load of the same memory, which goes another way.
+                Queue::Scalar if pending.registers == Operand::Off && writes_memory => true,
                 queue if pending.registers == Operand::Off => queue.barrier().bits() & barrier != 0,
                 Queue::Exports(_) => writes.meets(pending.registers),
                 _ if reads.meets(pending.registers) => true,

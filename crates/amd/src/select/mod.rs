@@ -53,6 +53,7 @@ pub(crate) fn select(shader: &Shader, wave: WaveSize) -> Result<Selection> {
         descriptors: memory::DescriptorCache::default(),
         arguments: stage::Arguments::new(shader, &usage),
         outputs: Vec::new(),
+        quad_origins: Vec::new(),
         reduction_registers: [None; 2],
         divergence: &divergence,
         usage: &usage,
@@ -86,6 +87,7 @@ struct Selector<'a> {
     arguments: stage::Arguments,
     /// The outputs so far; they are exported together at the end.
     outputs: Vec<(prismc_ir::Slot, Value)>,
+    quad_origins: Vec<(subgroup::Origin, machine::Operand)>,
     /// The VGPRs that reductions of one and of two words write in all lanes, reserved on first use.
     reduction_registers: [Option<machine::Reg>; 2],
 }

@@ -1,7 +1,7 @@
 //! Reading other lanes: derivatives, votes, ballots and shuffles. [`crate::lower`] has reduced the rest to these.
 
 use prismc_ir::{Derivative, Stage, SubgroupOp, Type, Value};
-use prismc_machine::Operand;
+use prismc_machine::{BlockId, Operand};
 
 use super::values::{Padding, Words, in_vgpr, int};
 use super::{Result, Selector, unsupported};
@@ -16,6 +16,15 @@ pub(super) fn dpp(pattern: Dpp16) -> Modifiers {
 /// The pattern in which lane `i` of each quad reads lane `source(i)`.
 pub(super) fn quad_pattern(source: impl Fn(u8) -> u8) -> DppControl {
     DppControl::QuadPerm((0..4).map(|lane| source(lane) << (2 * lane)).sum())
+}
+
+/// What a derivative subtracts, and where it was read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Origin {
+    word: Operand,
+    kept: u8,
+    epoch: u32,
+    block: BlockId,
 }
 
 impl Selector<'_> {
@@ -39,7 +48,13 @@ impl Selector<'_> {
             Derivative::XFine => (1, 2),
             Derivative::YFine => (2, 1),
         };
-        let near = self.read_pattern(word, quad_pattern(|lane| lane & kept));
+        // Coarse derivatives along both axes start from the same lane, and mostly come in a row.
+        let origin = Origin { word, kept, epoch: self.control.epoch, block: self.out.block };
+        let near = match self.quad_origins.iter().rev().take(8).find(|(known, _)| *known == origin) {
+            Some(&(_, near)) => near,
+            None => self.read_pattern(word, quad_pattern(|lane| lane & kept)),
+        };
+        self.quad_origins.push((origin, near));
         let far = self.read_pattern(word, quad_pattern(|lane| lane & kept | axis));
         self.valu(subtract, &[far, near])
     }

@@ -1,8 +1,8 @@
 //! What selection must know ahead of its walk: how values are used, where jumps go, and what memory is touched.
 
 use prismc_ir::{
-    Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, Shader, Signature, Slot, Space, SubgroupOp, Value,
-    Var,
+    Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Signature, Slot, Space,
+    SubgroupOp, Value, Var,
 };
 
 /// How one value is used.
@@ -13,6 +13,8 @@ pub(super) struct Uses {
     pub components: u16,
     /// The block that defines it.
     pub block: Block,
+    /// Its place in program order.
+    pub position: u32,
     /// Some user is uniform and runs on the scalar unit if this is in an SGPR.
     pub wants_sgpr: bool,
 }
@@ -34,6 +36,8 @@ pub(super) struct Jumps {
 pub(super) struct VarUses {
     pub used: bool,
     pub written: bool,
+    /// The block of its first use.
+    pub first_block: Option<Block>,
 }
 
 pub(super) struct Usage {
@@ -44,7 +48,7 @@ pub(super) struct Usage {
     pub inputs: Vec<Slot>,
     /// Every load of push constants.
     pub push_loads: Vec<Value>,
-    /// The first instruction of the body that is or holds a write to a buffer or image.
+    /// The first write to a buffer or image, or the outermost loop around it. No write can come before that.
     pub first_write: Option<Value>,
     /// The last instruction of the body that is or holds something that needs helper lanes.
     pub last_quad_use: Option<Value>,
@@ -65,9 +69,24 @@ impl Usage {
             last_quad_use: None,
             loops_after_discard: false,
         };
-        let mut scan = Scan { shader, divergence, usage, top: Value(0), depth: 0, discards: false, may_hang: false };
+        let mut scan = Scan {
+            shader,
+            divergence,
+            usage,
+            top: Value(0),
+            outermost_loop: None,
+            position: 0,
+            depth: 0,
+            discards: false,
+            may_hang: false,
+        };
         scan.block(Function::BODY);
         scan.usage
+    }
+
+    /// Whether the invocation that runs `value` may have written to a buffer or image before.
+    pub(super) fn may_follow_write(&self, value: Value) -> bool {
+        self.first_write.is_some_and(|write| self.values[write].position < self.values[value].position)
     }
 }
 
@@ -77,6 +96,8 @@ struct Scan<'a> {
     usage: Usage,
     /// The instruction of the body that is being walked.
     top: Value,
+    outermost_loop: Option<Value>,
+    position: u32,
     depth: u32,
     discards: bool,
     may_hang: bool,
@@ -92,9 +113,11 @@ impl Scan<'_> {
                 self.top = value;
             }
             self.usage.values[value].block = block;
+            self.usage.values[value].position = self.position;
+            self.position += 1;
             self.note_operands(value);
             let reach = match func[value].op {
-                Op::Region(region) => self.region(region),
+                Op::Region(region) => self.region(value, region),
                 Op::Exit(region) => {
                     let jumps = &mut self.usage.regions[region];
                     jumps.exits[jumps.arm.min(1)] += 1;
@@ -118,8 +141,10 @@ impl Scan<'_> {
         outermost
     }
 
-    fn region(&mut self, id: RegionId) -> u32 {
+    fn region(&mut self, value: Value, id: RegionId) -> u32 {
         let region = &self.shader.func.regions[id];
+        let (is_loop, around) = (region.kind == RegionKind::Loop, self.outermost_loop);
+        self.outermost_loop = around.or(is_loop.then_some(value));
         self.depth += 1;
         self.usage.regions[id].depth = self.depth;
         let mut outermost = u32::MAX;
@@ -128,7 +153,8 @@ impl Scan<'_> {
             outermost = outermost.min(self.block(arm));
         }
         self.usage.regions[id].loses_lanes = outermost < self.depth;
-        self.may_hang |= self.discards && region.kind == prismc_ir::RegionKind::Loop;
+        self.may_hang |= self.discards && is_loop;
+        self.outermost_loop = around;
         self.depth -= 1;
         outermost
     }
@@ -175,12 +201,13 @@ impl Scan<'_> {
         if let Some(var) = var {
             usage.vars[var].used = true;
             usage.vars[var].written |= writes;
+            usage.vars[var].first_block.get_or_insert(usage.values[value].block);
         }
         if space == Some(Space::Push) {
             usage.push_loads.push(value);
         }
         if writes && space.is_none_or(Space::has_descriptors) {
-            usage.first_write.get_or_insert(self.top);
+            usage.first_write.get_or_insert(self.outermost_loop.unwrap_or(value));
         }
         let reads_quad = matches!(op, Op::Subgroup(SubgroupOp::QuadBroadcast | SubgroupOp::QuadSwap(_)))
             || matches!(op, Op::Input(_, _, prismc_ir::Sampling::AtOffset));

@@ -26,7 +26,7 @@ const SET_TABLE: u32 = 0x0400_0000;
 const FIRST_SET: u32 = 0x1000_0000;
 
 const MAX_SETS: u32 = 32;
-const MAX_SET_BYTES: u32 = 1 << 22;
+const MAX_SET_BYTES: u32 = 1 << 25;
 const PUSH_CONSTANT_BYTES: usize = 256;
 
 /// Dword 3 of a buffer descriptor: channels in order, 32-bit floats, and the `OOB_SELECT` field.
@@ -151,17 +151,19 @@ impl Device {
         let mut put = |offset: u32, words: &[u32]| {
             (offset..).step_by(4).zip(words).for_each(|(at, &word)| table.write(at.into(), 4, word.into()));
         };
-        let place = |slot: Slot| {
-            let placed = bindings.iter().find(|placed| (set, placed.binding.binding) == (slot.set, slot.binding))?;
+        let place = |slot: Slot, is_buffer: bool| {
+            let mut alike =
+                bindings.iter().filter(|placed| (placed.binding.kind == DescriptorKind::Buffer) == is_buffer);
+            let placed = alike.find(|placed| (set, placed.binding.binding) == (slot.set, slot.binding))?;
             (slot.element < placed.binding.count).then(|| (placed, slot.element * placed.stride()))
         };
         for (slot, address, size) in self.memory.buffers() {
-            if let Some((placed, element)) = place(slot) {
+            if let Some((placed, element)) = place(slot, true) {
                 put(placed.offset + element, &buffer_descriptor(address, 0, size as u32));
             }
         }
         for (index, (slot, image)) in self.images.iter().enumerate() {
-            let Some((placed, element)) = place(*slot) else { continue };
+            let Some((placed, element)) = place(*slot, false) else { continue };
             let offset = placed.offset + element;
             if image.dim == ImageDim::Buffer {
                 let address = TEXEL_BUFFER_ADDRESS + 256 * index as u64;
@@ -174,7 +176,7 @@ impl Device {
             }
         }
         for (index, &(slot, _)) in self.samplers.iter().enumerate() {
-            if let Some((placed, element)) = place(slot)
+            if let Some((placed, element)) = place(slot, false)
                 && matches!(placed.binding.kind, DescriptorKind::Sampler | DescriptorKind::CombinedImageSampler)
             {
                 put(placed.sampler_offset() + element, &sampler_descriptor(index));

@@ -157,10 +157,11 @@ impl Accessor<'_> {
             Lod::Gradients { gradients: Gradients { dx, dy }, bias: 0.0 }
         } else if let Some(gradients) = self.quad_gradients(addresses, lane) {
             Lod::Gradients { gradients, bias: float(address.bias) }
-        } else if self.wave.is_live(lane) {
-            return Err(fault!("the coordinates are undefined in a quad neighbour of lane {lane}"));
+        } else if self.device.images[image].1.levels == 1 && opcode != Opcode::image_get_lod {
+            Lod::Level(0.0)
         } else {
-            return self.undefined_address(lane);
+            self.undefined_result(lane);
+            return Ok(());
         };
         let lookup = Lookup {
             point: point(mods.dim, address.coordinates),

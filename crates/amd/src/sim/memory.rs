@@ -170,9 +170,13 @@ impl Accessor<'_> {
         if self.wave.is_live(lane) || !self.inst.opcode.has(Traits::LOAD) {
             return Err(fault!("the address is undefined in lane {lane}"));
         }
+        self.undefined_result(lane);
+        Ok(())
+    }
+
+    pub(super) fn undefined_result(&mut self, lane: usize) {
         let result = self.inst.def(0);
         (0..result.size().into()).for_each(|index| self.wave.set_lane_word(result, index, lane, Word::UNDEFINED));
-        Ok(())
     }
 
     /// The data of a store: LDS has a second operand for its second place.

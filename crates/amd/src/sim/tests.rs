@@ -86,7 +86,7 @@ impl Shader {
             ..Metadata::new(stage, 64)
         };
         let mut workload = Workload::new(launch);
-        let mut image = Image::new(ImageDim::D2, Format::R32Float, [2, 2, 1], None);
+        let mut image = Image::new(ImageDim::D2, Format::R32Float, [2, 2, 1], None).with_levels(2);
         image.fill(|| [0.5f32.to_bits(); 4]);
         workload.resources.buffers.insert(Slot::new(0, 0), Buffer::from_words(100..228));
         workload.resources.images.insert(Slot::new(0, 1), image);
@@ -326,7 +326,7 @@ fn textured() -> [Inst; 7] {
 fn implicit_lod_needs_the_whole_quad() {
     let shader = Shader::fragment();
     shader.needs(&textured(), 0, "m0 does not hold the primitive mask");
-    let outcome = shader.needs(&textured(), 1, "the coordinates are undefined in a quad neighbour");
+    let outcome = shader.needs(&textured(), 1, "channel 0 is undefined");
     let red = Output::Color { location: 0, index: 0, component: 0 };
     assert_eq!((outcome.invocations[0].as_ref().unwrap()[&red], &outcome.invocations[63]), (0.5f32.to_bits(), &None));
 

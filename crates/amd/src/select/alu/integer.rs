@@ -171,6 +171,14 @@ impl Selector<'_> {
                 (Alu::IAdd, Alu::BitCount, &[bits]) if self.func.ty(bits) == self.func.ty(value) => {
                     return Some(self.valu_on(v_bcnt_u32_b32, &[bits, other]).0);
                 }
+                (Alu::IAdd, Alu::Select, &[condition, yes, no])
+                    if self.func.constant(no) == Some(0)
+                        && matches!(self.func.constant(yes), Some(1 | 0xffff_ffff)) =>
+                {
+                    let opcode = if self.func.constant(yes) == Some(1) { v_add_co_ci_u32 } else { v_sub_co_ci_u32 };
+                    let sources = [self.operand(other), int(0), self.operand(condition)];
+                    return Some(self.valu(opcode, &sources));
+                }
                 (Alu::Not, Alu::Xor, _) => return Some(self.valu_on(v_xnor_b32, inner_args).0),
                 (Alu::And, Alu::Not, &[mask]) => {
                     let sources = [self.operand(mask), int(0), self.operand(other)];

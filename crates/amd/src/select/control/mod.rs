@@ -64,9 +64,7 @@ impl Selector<'_> {
         for &value in &self.func.blocks[block] {
             let inst = &self.func[value];
             self.out.position = inst.pos.0;
-            if block == prismc_ir::Function::BODY && self.usage.first_write == Some(value) {
-                self.memory.may_be_written = true;
-            }
+            self.descriptors.block = block;
             match inst.op {
                 IrOp::Region(region) if !self.region(value, region)? => return Ok(false),
                 IrOp::Region(_) => {}

@@ -121,16 +121,16 @@ impl Selector<'_> {
         }
     }
 
-    /// The scalar cache does not see vector stores, so it serves only memory that this shader has not written.
+    /// The scalar cache does not see vector stores, so it serves only memory that this shader has not written. A
+    /// `readonly` buffer is no exception: another binding may be the same memory.
     fn suits_scalar_cache(&self, load: Value, place: Place) -> bool {
         let Some(var) = place.var().filter(|_| !self.divergence.is_divergent(load) && !self.is_coherent(load)) else {
             return false;
         };
         let variable = &self.shader.vars[var];
-        let is_promised = variable.flags.intersects(VarFlags::READ_ONLY | VarFlags::RESTRICT);
-        let is_unwritten = !self.usage.vars[var].written && !variable.flags.contains(VarFlags::ALIASED);
+        let is_apart = variable.flags.contains(VarFlags::RESTRICT) && !self.usage.vars[var].written;
         variable.space.is_read_only()
-            || (variable.space == Space::Storage && is_unwritten && (is_promised || !self.memory.may_be_written))
+            || (variable.space == Space::Storage && (is_apart || !self.usage.may_follow_write(load)))
     }
 
     pub(in crate::select) fn load(&mut self, value: Value, place: Place) -> Result<()> {

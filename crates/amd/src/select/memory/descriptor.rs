@@ -1,13 +1,14 @@
 //! Loads descriptors where they are first needed, and keeps the recent ones.
 
-use prismc_ir::{Dim, MemTypeKind, Shader, Space, Value, Var};
-use prismc_machine::Operand;
+use prismc_ir::{Block, Dim, MemTypeKind, Shader, Space, Value, Var, Variable};
+use prismc_machine::{Kind, Operand};
+use smallvec::{SmallVec, smallvec};
 
-use crate::abi::{self, DescriptorKind, DescriptorLayout, InputSgpr, POINTER_HIGH, UserSgpr};
+use crate::abi::{self, DescriptorKind, DescriptorLayout, InputSgpr, POINTER_HIGH, PlacedBinding, UserSgpr};
 use crate::backend::{SGPR, sgprs};
 use crate::isa::Opcode::*;
 use crate::isa::{Flags, Modifiers};
-use crate::select::values::int;
+use crate::select::values::{Words, int};
 use crate::select::{Result, Selector, unsupported};
 
 /// The descriptors that the layout leaves room for in an array without a length.
@@ -55,6 +56,8 @@ enum Key {
 pub(in crate::select) struct DescriptorCache {
     entries: Vec<(Key, Operand, u32)>,
     depth: u32,
+    /// The block being selected.
+    pub block: Block,
 }
 
 impl DescriptorCache {
@@ -102,10 +105,15 @@ impl Selector<'_> {
         })
     }
 
+    fn placed_binding(&self, var: Var) -> Option<PlacedBinding> {
+        let Variable { binding, space, .. } = self.shader.vars[var];
+        self.metadata.descriptors.find(binding.set, binding.binding, space != Space::Resource).copied()
+    }
+
     /// One descriptor of a variable. The index must be uniform.
     pub(super) fn descriptor(&mut self, var: Var, which: Descriptor, index: Option<Value>) -> Result<Operand> {
         let binding = self.shader.vars[var].binding;
-        let Some(&placed) = self.metadata.descriptors.find(binding.set, binding.binding) else {
+        let Some(placed) = self.placed_binding(var) else {
             return unsupported("a descriptor without a binding");
         };
         let (start, size) = match which {
@@ -122,9 +130,53 @@ impl Selector<'_> {
             return Ok(descriptor);
         }
         let pointer = self.pointer(UserSgpr::DescriptorSet(binding.set));
-        let element = index.map_or(int(0), |index| self.element_offset(index, placed.stride()));
-        let descriptor = self.scalar_load(pointer, element, offset, size, Flags::PRIVATE);
-        Ok(self.descriptors.insert(key, descriptor))
+        if let Some(index) = index {
+            let element = self.element_offset(index, placed.stride());
+            let descriptor = self.scalar_load(pointer, element, offset, size, Flags::PRIVATE);
+            return Ok(self.descriptors.insert(key, descriptor));
+        }
+        let run = self.neighbours(binding.set, offset, size);
+        let all = self.scalar_load(pointer, int(0), run[0].0, run.iter().map(|&(_, size)| size).sum(), Flags::PRIVATE);
+        if run.len() == 1 {
+            return Ok(self.descriptors.insert(key, all));
+        }
+        let parts: Words = run.iter().map(|&(_, size)| self.out.temp(sgprs(size)).into()).collect();
+        self.out.push(Kind::Split, &parts, &[all]);
+        for (&(offset, _), &part) in run.iter().zip(&parts) {
+            self.descriptors.insert(Key::Descriptor { set: binding.set, offset, index }, part);
+        }
+        Ok(parts[run.partition_point(|&(start, _)| start < offset)])
+    }
+
+    /// The offsets and sizes of a descriptor and of those next to it that this block has yet to load, as far as they
+    /// make one load.
+    fn neighbours(&self, set: u32, offset: u32, size: u8) -> SmallVec<[(u32, u8); 4]> {
+        let first_used_here =
+            self.usage.vars.pairs().filter(|(_, uses)| uses.first_block == Some(self.descriptors.block));
+        let placed = |(var, _): (Var, _)| {
+            let variable = &self.shader.vars[var];
+            let is_wanted = variable.space.has_descriptors() && variable.binding.set == set;
+            let placed = is_wanted.then(|| self.placed_binding(var))??;
+            let key = Key::Descriptor { set, offset: placed.offset, index: None };
+            let is_new = self.descriptors.entries.iter().all(|entry| entry.0 != key);
+            (is_new && placed.binding.count == 1 && placed.stride() <= 32)
+                .then(|| (placed.offset, (placed.stride() / 4) as u8))
+        };
+        let others: SmallVec<[(u32, u8); 8]> = first_used_here.filter_map(placed).collect();
+        let end = |&(offset, size): &(u32, u8)| offset.wrapping_add(4 * u32::from(size));
+        let (mut run, mut words): (SmallVec<[(u32, u8); 4]>, u8) = (smallvec![(offset, size)], size);
+        let mut best = run.clone();
+        while let Some(next) = others
+            .iter()
+            .find(|other| words + other.1 <= 16 && (other.0 == end(&run[run.len() - 1]) || end(other) == run[0].0))
+        {
+            run.insert(if next.0 < run[0].0 { 0 } else { run.len() }, *next);
+            words += next.1;
+            if words.is_power_of_two() {
+                best.clone_from(&run);
+            }
+        }
+        best
     }
 
     /// An image and its sampler share this product.

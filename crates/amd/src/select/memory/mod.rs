@@ -30,8 +30,6 @@ pub(super) struct Layout {
     constant_data: Vec<u8>,
     /// The LDS through which a wave's lanes exchange values.
     exchange_area: Option<u32>,
-    /// The shader may have written to a buffer by now.
-    pub may_be_written: bool,
 }
 
 impl Layout {
@@ -42,7 +40,6 @@ impl Layout {
             scratch_bytes: 0,
             constant_data: Vec::new(),
             exchange_area: None,
-            may_be_written: false,
         };
         for (var, variable) in shader.vars.pairs().filter(|&(var, _)| usage.vars[var].used) {
             let size = shader.types.size(variable.ty);

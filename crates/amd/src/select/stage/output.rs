@@ -1,6 +1,6 @@
 //! The exports that end a vertex or a fragment shader.
 
-use prismc_ir::{Builtin, Slot, Space, Value};
+use prismc_ir::{Alu, Builtin, Scalar, Slot, Space, Value, eval};
 use prismc_machine::Operand;
 
 use crate::abi::{ColorExport, ColorFormat, FragmentAbi, PositionExport, StageAbi, Varying, VertexAbi};
@@ -165,6 +165,10 @@ impl Selector<'_> {
             ColorFormat::Sint16 => v_cvt_pk_i16_i32,
             _ => v_cvt_pkrtz_f16_f32,
         };
+        if let (v_cvt_pkrtz_f16_f32, [Some(low), Some(high)]) = (opcode, pair.map(|part| self.func.constant(part))) {
+            let half = |bits| eval::scalar(Alu::FConvertRtz, Scalar::F16, Scalar::F32, [bits, 0, 0, 0]) as u32;
+            return Some(int(half(low) | half(high) << 16));
+        }
         Some(self.valu_on(opcode, &pair).0)
     }
 }
