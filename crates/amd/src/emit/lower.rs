@@ -116,7 +116,14 @@ impl Lowering<'_> {
         };
         let mut inst = Inst::new(opcode, &[], &[]).with(mods);
         inst.mods.flags.remove(Flags::REMOVABLE);
-        results.iter().take(defs).for_each(|result| inst.push_def(register(result)));
+        for result in results.iter().take(defs) {
+            // A compare-and-swap is tied to both its data operands, and overwrites only the first.
+            let written = opcode.has(Traits::ATOMIC).then(|| opcode.memory_result_size(&mods)).flatten();
+            inst.push_def(match (register(result), written) {
+                (Operand::Reg(first, _), Some(size)) if info.format.is_vmem() => Operand::Reg(first, size),
+                (whole, _) => whole,
+            });
+        }
         for (index, operand) in operands.iter().take(srcs).enumerate() {
             inst.push_src(match (operand.as_const(), register(operand)) {
                 (Some(bits), _) => self.constant(bits, opcode.src_type(index, &mods))?,

@@ -98,6 +98,8 @@ impl Selector<'_> {
         let args = self.func.args(value);
         match self.func[value].op {
             IrOp::Alu(alu) => self.alu(value, alu, args)?,
+            // Splitting leaves vectors of any type behind if dead code is kept.
+            IrOp::Vec if self.usage.values[value].count == 0 => {}
             IrOp::Vec => self.vector(value, args)?,
             IrOp::Extract(index) => self.extract(value, args[0], index)?,
             IrOp::Swizzle(indices) => self.swizzle(value, args[0], indices)?,
