@@ -98,12 +98,14 @@ impl Planner<'_> {
                 self.plans[value].held_back = home != block || self.is_cheap(value);
             }
             self.plans[value].block = Some(home);
+            let is_copy = matches!(op, Op::Vec | Op::Extract(_) | Op::Swizzle(_));
+            let needs_neighbours = op.takes_derivatives() || (is_copy && self.plans[value].feeds_derivative);
             for &arg in func.args(value).iter().filter(|&&arg| !func[arg].op.is_global()) {
                 let plan = self.plans[arg];
                 self.plans[arg] = Plan {
                     block: Some(plan.block.map_or(home, |other| self.around(home, other))),
                     last_use: if plan.block.is_some() { plan.last_use.min(time) } else { time },
-                    feeds_derivative: plan.feeds_derivative || op.takes_derivatives(),
+                    feeds_derivative: plan.feeds_derivative || needs_neighbours,
                     held_back: false,
                 };
             }
