@@ -1,5 +1,7 @@
 //! The binary form: words, instructions, and tables indexed by id.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 use spirv::{MAGIC_NUMBER, Op};
 
@@ -30,6 +32,10 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
     })
 }
 
+/// The core opcodes by number. `Op::from_u32` tries its many ranges in turn, which shows in a profile.
+static CORE_OPS: LazyLock<[Option<Op>; 404]> =
+    LazyLock::new(|| std::array::from_fn(|number| Op::from_u32(number as u32)));
+
 /// One instruction, borrowed from the module.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Instruction<'a> {
@@ -45,7 +51,8 @@ impl<'a> Instruction<'a> {
     pub fn decode(words: &'a [u32], at: usize) -> Result<Self> {
         let first = words.get(at).copied().unwrap_or(0);
         let (count, opcode) = ((first >> 16) as usize, first & 0xffff);
-        match (words.get(at + 1..at + count), Op::from_u32(opcode)) {
+        let op = CORE_OPS.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode));
+        match (words.get(at + 1..at + count), op) {
             (Some(operands), Some(op)) => Ok(Self { op, at, operands }),
             (Some(_), None) => Err(error!("opcode {opcode} is unknown").at(at)),
             (None, _) if count == 0 => Err(error!("an instruction has a length of zero").at(at)),

@@ -23,12 +23,13 @@ impl Reader<'_> {
                 return self.define_parts(inst, &columns);
             }
             Glsl::ModfStruct | Glsl::FrexpStruct => {
-                let parts = self.split_float(op == Glsl::ModfStruct, inst)?;
+                let second = self.types.part(self.ty(inst.word(0)?)?, 1)?.0;
+                let parts = self.split_float(op == Glsl::ModfStruct, inst, self.types[second].leaf.scalar)?;
                 return self.define_parts(inst, &parts);
             }
             Glsl::Modf | Glsl::Frexp => {
-                let ([result, second], pointer) =
-                    (self.split_float(op == Glsl::Modf, inst)?, self.pointer(inst.word(5)?)?);
+                let pointer = self.pointer(inst.word(5)?)?;
+                let [result, second] = self.split_float(op == Glsl::Modf, inst, self.types[pointer.ty].leaf.scalar)?;
                 self.require_writable(pointer)?;
                 self.store_leaf(pointer, second)?;
                 result
@@ -90,11 +91,12 @@ impl Reader<'_> {
         }
     }
 
-    /// The two results of `modf`, or else of `frexp`.
-    fn split_float(&mut self, is_modf: bool, inst: Instruction) -> Result<[Value; 2]> {
+    /// The two results of `modf`, or else of `frexp`, whose exponent may have any width.
+    fn split_float(&mut self, is_modf: bool, inst: Instruction, second: Scalar) -> Result<[Value; 2]> {
         let x = self.operand(inst, FIRST)?;
         if !is_modf {
-            return Ok([self.alu(Alu::FMantissa, &[x])?, self.alu(Alu::FExponent, &[x])?]);
+            let exponent = self.alu(Alu::FExponent, &[x])?;
+            return Ok([self.alu(Alu::FMantissa, &[x])?, self.resize(Alu::SConvert, second, exponent)?]);
         }
         let whole = self.alu(Alu::FTrunc, &[x])?;
         Ok([self.subtract(x, whole)?, whole])

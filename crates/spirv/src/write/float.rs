@@ -76,6 +76,10 @@ impl Writer<'_, '_> {
                 self.core(value, Op::IsInf, &[operand])
             }
             Alu::FMantissa | Alu::FExponent => self.frexp(value, alu == Alu::FExponent),
+            Alu::FLdexp => {
+                let operands = self.ids_as(args, true);
+                self.tabled(value, alu, &operands)
+            }
             Alu::FToU => {
                 self.signed_type(value, false);
                 return None;

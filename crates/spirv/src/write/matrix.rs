@@ -172,7 +172,8 @@ impl<'w> Writer<'w, '_> {
             };
             Some((vector, dots.iter().map(column).collect::<Option<Columns>>()?))
         })?;
-        self.func.ty(vector).is_vector().then_some(())?;
+        // Two shaders must write an invariant dot product alike, whatever stands beside it.
+        (self.func.ty(vector).is_vector() && flags.contains(Flags::FAST)).then_some(())?;
         let operands = [self.id(vector), self.matrix(&Matrix::Columns(columns))];
         let ty = self.out.ty(self.func.ty(first).scalar.times(dots.len() as u8), false);
         let product = self.emit(Op::VectorTimesMatrix, ty, &operands);

@@ -133,6 +133,16 @@ fn matrix_products_come_back() {
 }
 
 #[test]
+fn exponents_may_have_16_bits() {
+    let declarations =
+        "#extension GL_AMD_gpu_shader_int16 : require\n#extension GL_AMD_gpu_shader_half_float : require";
+    let body =
+        "int16_t e; float16_t m = frexp(float16_t(id + 1) * 0.125hf, e); data[id] = int(e) + uint(ldexp(m, 6s));";
+    let expected = "int e; float m = frexp(float(id + 1) * 0.125, e); data[id] = e + uint(ldexp(m, 6));";
+    assert_agree(&exact(&kernel("", expected), &[]), &exact(&round_trip(&kernel(declarations, body)), &[]));
+}
+
+#[test]
 fn what_spirv_lacks_is_refused_by_name() {
     let input = assembled("", "", "%result = OpFMul %float %x %x");
     let error = crate::try_rewrite(&input, &[], |shader| {
