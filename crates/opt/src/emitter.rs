@@ -1,13 +1,11 @@
 //! The simplifying builder: what it is asked for is folded, rewritten and looked up before anything is appended.
 
-use prismc_ir::{
-    Alu, Builder, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value, Var, eval,
-};
+use prismc_ir::{Alu, Builder, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value};
 use smallvec::SmallVec;
 
 use crate::facts::FactTable;
 use crate::numbering::Numbering;
-use crate::passes::memory::{Aliasing, read_scalar};
+use crate::passes::memory::Aliasing;
 use crate::{Pass, PassSet, TargetOptions, rules};
 
 /// Operands, or the components of a vector.
@@ -320,65 +318,6 @@ impl<'a> Emitter<'a> {
             Op::Vec => func.args(value).iter().all(|&part| matches!(func[part].op, Op::Const(_))),
             _ => false,
         }
-    }
-
-    #[inline]
-    fn fold(&mut self, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
-        if !self.config.runs(Pass::Fold) {
-            return None;
-        }
-        if args.iter().all(|&arg| self.is_constant(arg)) && !rules::must_expand(self, alu, flags, args) {
-            return Some(self.evaluate(alu, ty, args));
-        }
-        let (Alu::Select, &[condition, a, b]) = (alu, args) else { return None };
-        let func = self.func();
-        let condition = match (func[condition].op, func.args(condition)) {
-            (Op::Vec, [first, rest @ ..]) if rest.iter().all(|part| part == first) => *first,
-            _ => condition,
-        };
-        match func.constant(condition) {
-            Some(holds) => Some(if holds != 0 { a } else { b }),
-            None if a == b || func[b].op == Op::Undef => Some(a),
-            None => (func[a].op == Op::Undef).then_some(b),
-        }
-    }
-
-    /// What a constant path leads to in a variable that keeps its initial contents.
-    fn read_table(&mut self, var: Var, flags: Flags, path: &[Value]) -> Option<Value> {
-        if !self.config.runs(Pass::Fold) || !self.aliasing.reads_fixed_memory(Op::Load(Place::Path(var)), flags) {
-            return None;
-        }
-        let (bytes, func) = (self.shader.vars[var].initializer.as_ref()?, self.func());
-        let layout = self.shader.follow(func, var, path)?;
-        let mut offset = layout.offset;
-        for (&index, &(step, count)) in path.iter().zip(&layout.steps) {
-            offset += func.constant(index).filter(|&index| index < count.unwrap_or(0).into())? as u32 * step;
-        }
-        let component = |index: u32| {
-            let bits = read_scalar(bytes, offset + index * layout.component_stride, layout.ty.scalar)?;
-            Some(self.constant(layout.ty.scalar, bits))
-        };
-        let parts: Values = (0..layout.ty.components.into()).map(component).collect::<Option<_>>()?;
-        Some(self.vec(&parts))
-    }
-
-    fn evaluate(&mut self, alu: Alu, ty: Type, args: &[Value]) -> Value {
-        let func = self.func();
-        let source = func.ty(args[0]);
-        if alu.is_componentwise() && !ty.is_vector() {
-            let bits = std::array::from_fn(|index| args.get(index).and_then(|&arg| func.constant(arg)).unwrap_or(0));
-            return self.constant(ty.scalar, eval::scalar(alu, ty.scalar, source.scalar, bits));
-        }
-        let bits = |arg: &Value| -> SmallVec<[u64; 4]> {
-            let parts = if func[*arg].op == Op::Vec { func.args(*arg) } else { std::slice::from_ref(arg) };
-            parts.iter().filter_map(|&part| func.constant(part)).collect()
-        };
-        let operands: SmallVec<[_; 4]> = args.iter().map(bits).collect();
-        let operands: SmallVec<[&[u64]; 4]> = operands.iter().map(|operand| &operand[..]).collect();
-        let result = &mut [0; Type::MAX_COMPONENTS][..ty.components.into()];
-        eval::vector(alu, ty, source, &operands, result);
-        let parts: Values = result.iter().map(|&bits| self.constant(ty.scalar, bits)).collect();
-        self.vec(&parts)
     }
 
     /// The value, or the constant that the branches around the open block make it.

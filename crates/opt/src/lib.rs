@@ -6,6 +6,7 @@
 mod emitter;
 mod expand;
 mod facts;
+mod fold;
 mod liveness;
 mod lower;
 mod numbering;

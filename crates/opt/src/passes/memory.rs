@@ -13,14 +13,14 @@ pub(crate) struct Aliasing {
 impl Aliasing {
     pub fn new(shader: &Shader) -> Self {
         let mut written = IdVec::filled(shader.vars.len(), false);
-        let (mut addresses_written, mut synchronizes) = (false, false);
+        let (mut addresses_written, mut emits_vertices) = (false, false);
         shader.func.walk(prismc_ir::Function::BODY, &mut |value| match shader.func[value].op {
             Op::Store(place) | Op::Atomic(place, ..) => match place.var() {
                 Some(var) => written[var] = true,
                 None => addresses_written = true,
             },
             Op::Image(image) if image.kind.writes() => written[image.image] = true,
-            Op::EmitVertex => synchronizes = true,
+            Op::EmitVertex => emits_vertices = true,
             _ => {}
         });
         let overlaps = |var: Var| overlap_class(shader, var);
@@ -31,9 +31,8 @@ impl Aliasing {
         }
         class_written[Overlap::Nothing as usize] = false;
         let fixed = |var: Var| {
-            !written[var]
-                && !class_written[overlaps(var) as usize]
-                && !(synchronizes && shader.vars[var].space == Space::Output)
+            let is_reset = emits_vertices && shader.vars[var].space == Space::Output;
+            !(written[var] || class_written[overlaps(var) as usize] || is_reset)
         };
         Self {
             fixed: shader.vars.ids().map(fixed).collect::<Vec<_>>().into(),
