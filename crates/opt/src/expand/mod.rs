@@ -49,6 +49,10 @@ fn replace(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) 
         let scalar = out.ty(arg).scalar;
         parts.extend(out.components(arg).into_iter().map(|part| (part, scalar)));
     }
+    if divide::is_division(alu) {
+        // These formulas read an operand several times, so no rule may take it for used once.
+        args.iter().for_each(|&arg| out.expect_uses(arg, 1));
+    }
     let sink = RefCell::new(out);
     let flags = flags & Flags::FREEDOMS;
     let terms: SmallVec<[Term; 8]> =

@@ -202,3 +202,27 @@ fn vector_operations_and_casts_are_exact() {
         });
     }
 }
+
+#[test]
+fn every_float_operation_of_vulkan_expands_at_every_width() {
+    use Alu::*;
+    let not_for_doubles = |alu: Alu| (FExp2..=FAtanh).contains(&alu);
+    let only_for_singles = |alu: Alu| (FQuantize..=CubeMajor).contains(&alu);
+    for (&alu, scalar) in Alu::ALL.iter().flat_map(|alu| FLOATS.map(|scalar| (alu, scalar))) {
+        let is_float = matches!(alu.signature(), Signature::Float | Signature::FloatReduce | Signature::FloatVector);
+        if !is_float || (scalar == F64 && not_for_doubles(alu)) || (scalar != F32 && only_for_singles(alu)) {
+            continue;
+        }
+        for flags in [Flags::empty(), Flags::FAST] {
+            with_emitter(&MACHINE, Phase::Main, |out| {
+                let mut vector = |_| {
+                    let parts = [(); 3].map(|()| opaque(out, scalar, 0));
+                    out.vec(&parts)
+                };
+                let args: Vec<Value> = (0..alu.arity()).map(&mut vector).collect();
+                out.alu(alu, flags, &args);
+                assert_all_native(out);
+            });
+        }
+    }
+}

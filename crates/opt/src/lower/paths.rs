@@ -89,8 +89,10 @@ fn byte_offset(out: &mut Emitter, layout: &PathLayout, indices: &[Value]) -> Off
             continue;
         };
         let facts = out.int_facts(rest);
-        // An index that is in bounds is not negative, but without its constant term it may be.
-        is_natural &= term == 0 || (facts.min >= 0 && term as i32 > 0);
+        // An index that is in bounds is not negative, but without its constant term it may be, unless that only fills
+        // low bits that are clear.
+        let fills_low_bits = term.checked_ilog2().is_none_or(|highest| highest < facts.trailing_zeros());
+        is_natural &= fills_low_bits || (facts.min >= 0 && term as i32 > 0);
         pulled_out = pulled_out.wrapping_add(term.wrapping_mul(step));
         zeros = zeros.min(facts.trailing_zeros() + step.trailing_zeros());
         let step = out.int(step);

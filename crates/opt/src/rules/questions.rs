@@ -113,13 +113,20 @@ impl Match<'_, '_> {
 
     /// How likely other operations are to have this operand too.
     pub(super) fn sharing(&self, node: usize) -> u32 {
-        let func = self.out.func();
-        let value = func.alu_args(self.values[node], Alu::FNeg).map_or(self.values[node], |negated| negated[0]);
+        let value = self.behind_negation(node);
         if self.out.is_constant(value) { u32::MAX } else { self.out.expected_uses(value).max(1) }
     }
 
     pub(super) fn is_constant(&self, node: usize) -> bool {
         self.out.is_constant(self.values[node])
+    }
+
+    pub(super) fn is_multiply(&self, node: usize) -> bool {
+        self.out.func().alu_args(self.behind_negation(node), Alu::FMul).is_some()
+    }
+
+    fn behind_negation(&self, node: usize) -> Value {
+        self.out.func().alu_args(self.values[node], Alu::FNeg).map_or(self.values[node], |negated| negated[0])
     }
 
     /// Whether the integer product of two nodes has been computed already.
