@@ -149,7 +149,10 @@ impl<'a> Reader<'a> {
         loop {
             let call = *self.calls.last().expect("blocks are in functions");
             match self.ids.get(label).meaning {
-                Meaning::Join(index) if index as usize > call.join => return Ok(self.leave(index as usize)),
+                Meaning::Join(index) if index as usize > call.join => {
+                    self.leave(index as usize);
+                    return Ok(());
+                }
                 Meaning::LoopHeader(region) => {
                     self.builder.effect(Ir::Continue(region), &[]);
                     return Ok(());
