@@ -14,9 +14,9 @@ impl Writer {
         for _ in 0..self.rng.u32(1..=most) {
             self.statement(context);
         }
-        for variable in self.variables[variables..].to_vec() {
-            if variable.assignable && !self.one_in(4) {
-                self.observe(&variable);
+        for index in variables..self.variables.len() {
+            if self.variables[index].assignable && !self.one_in(4) {
+                self.observe(&self.variables[index].clone());
             }
         }
         self.variables.truncate(variables);
