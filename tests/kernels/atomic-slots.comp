@@ -1,7 +1,7 @@
 #version 460
 // Atomics that hand out slots: each slot is taken once, in any order.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 shared uint next, taken[GROUP_SIZE];
 

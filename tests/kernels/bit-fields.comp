@@ -1,7 +1,7 @@
 #version 460
 // Bit counts, searches and fields, and arithmetic with carries.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void fields(uint at, uint a, uint b, uint c) {
     int offset = int(c & 15), count = int(c >> 4 & 15) + 1;

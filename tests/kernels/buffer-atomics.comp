@@ -1,7 +1,7 @@
 #version 460
 // Atomics on a buffer whose order does not matter.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 layout(binding = 1) buffer SignedOutput { int signedOutputs[]; };
 

@@ -1,7 +1,7 @@
 #version 460
 // Waves that exchange values through a buffer, across a barrier.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 layout(binding = 1) coherent buffer Exchange { uint exchange[]; };
 

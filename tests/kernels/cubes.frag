@@ -1,7 +1,7 @@
 #version 460
 // Cubes and arrays of cubes, on all faces.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) out vec4 colour;
 

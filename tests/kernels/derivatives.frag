@@ -1,7 +1,7 @@
 #version 460
 // Fine derivatives, which need helper lanes at the triangle's edges.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) in vec4 value;
 layout(location = 0) out vec4 colour;

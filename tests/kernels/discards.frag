@@ -2,7 +2,7 @@
 // Discarded and demoted lanes write nothing, and demoted ones still serve derivatives.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_demote_to_helper_invocation : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) out vec4 colour;
 

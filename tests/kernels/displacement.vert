@@ -1,7 +1,7 @@
 #version 460
 // Textures and a divergent loop in a vertex shader.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) in vec4 position;
 layout(location = 1) out vec4 height;

@@ -1,7 +1,7 @@
 #version 460
 // Nested branches that lanes take differently.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint a = word(0), hash = 1;

@@ -1,7 +1,7 @@
 #version 460
 // Loops that lanes leave at different times, by break and continue.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint hash = 0, steps = 0;

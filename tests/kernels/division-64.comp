@@ -1,7 +1,7 @@
 #version 460
 // 64-bit division, which no instruction does.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint64_t a = word64(0), b = (word64(1) >> (word(2) & 63)) | 1;

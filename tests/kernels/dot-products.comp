@@ -2,7 +2,7 @@
 // Packed integer dot products.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_spirv_intrinsics : require
-#include "common.glsl"
+#include "common.inc"
 
 #define DOT(op) spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019], id = op)
 DOT(4450) int signedDot(int a, int b, spirv_literal int format);

@@ -1,7 +1,7 @@
 #version 460
 // Exact 64-bit float arithmetic.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void putDouble(uint n, double value) { put64(n, doubleBitsToUint64(value + 1e6lf)); }
 

@@ -1,7 +1,7 @@
 #version 460
 // Returns from inside loops, in a function and in main.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 uint find(uint mask) {
     for (uint i = 0; i < 6; i++) {

@@ -1,7 +1,7 @@
 #version 460
 // Exact 32-bit float arithmetic, with source and output modifiers.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     float a = eighths(word(0)), b = eighths(word(1)), c = eighths(word(2)), u = eighths(groupWord(0));

@@ -1,7 +1,7 @@
 #version 460
 // Single operations on arbitrary floats, which must round to nearest even.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 float arbitrary(uint n) { return uintBitsToFloat((word(n) & 0x87ffffff) | 0x40000000); }
 

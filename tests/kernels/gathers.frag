@@ -1,7 +1,7 @@
 #version 460
 // Gathers, fetches and size queries.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) out vec4 colour;
 layout(location = 1) out uvec4 sizes;

@@ -1,7 +1,7 @@
 #version 460
 // Exact 16-bit float arithmetic.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 float16_t quarters(uint n) { return float16_t(int(word(n)) >> 27) * 0.25hf; }
 

@@ -1,7 +1,7 @@
 #version 460
 // Packed 16-bit floats, and 16-bit operands of 32-bit arithmetic.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 f16vec2 pair(uint n) { return f16vec2(i16vec2(unpack16(word(n))) >> 11s) * 0.25hf; }
 // The offset keeps zeros, whose sign is open, out of the result.

@@ -2,7 +2,7 @@
 // Textures whose coordinates and results are 16-bit floats.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
-#include "resources.glsl"
+#include "resources.inc"
 
 precision highp float;
 precision highp int;

@@ -1,7 +1,7 @@
 #version 460
 // 32-bit arithmetic, shifts and comparisons on the vector unit.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint a = word(0), b = word(1), c = word(2);

@@ -1,7 +1,7 @@
 #version 460
 // Division and remainder, by variables and by constants.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint a = word(0), b = max(word(1) >> (word(2) & 31), 1), u = groupWord(0), v = (groupWord(1) >> 20) + 1;

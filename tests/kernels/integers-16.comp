@@ -1,7 +1,7 @@
 #version 460
 // 16-bit integers, alone and in pairs.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     u16vec2 a = unpack16(word(0)), b = unpack16(word(1)), c = unpack16(word(2));

@@ -1,7 +1,7 @@
 #version 460
 // 64-bit integers on the vector and scalar units.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void wide(uint at, uint64_t a, uint64_t b, uint shift) {
     put64(at, a + b);

@@ -1,7 +1,7 @@
 #version 460
 // 8-bit integers and byte shuffles.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     u8vec4 a = unpack8(word(0)), b = unpack8(word(1));

@@ -1,7 +1,7 @@
 #version 460
 // Every kind of input, and every kind of colour.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) in vec4 perspective;
 layout(location = 1) noperspective in vec3 linear;

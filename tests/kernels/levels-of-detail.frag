@@ -1,7 +1,7 @@
 #version 460
 // Implicit, biased, explicit and gradient levels of detail, with offsets.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) out vec4 colour;
 

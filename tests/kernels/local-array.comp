@@ -1,7 +1,7 @@
 #version 460
 // A large local array with divergent indices, which lives in scratch memory.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint table[80];

@@ -1,7 +1,7 @@
 #version 460
 // Local arrays of vectors and of narrow integers.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uvec4 quads[24];

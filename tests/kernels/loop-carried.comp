@@ -1,7 +1,7 @@
 #version 460
 // Values that swap on each turn, and booleans that outlive a divergent loop.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint a = word(0), b = word(1), c = word(2), turns = word(3) & 15, last = 0;

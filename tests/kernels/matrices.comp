@@ -1,7 +1,7 @@
 #version 460
 // Exact matrix arithmetic.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 mat3 matrix(uint n) {
     mat3 result;

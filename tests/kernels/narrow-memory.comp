@@ -1,7 +1,7 @@
 #version 460
 // Loads and stores of 8 and 16 bits.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 layout(binding = 0) readonly buffer InputBytes { uint8_t inputBytes[]; };
 layout(binding = 0) readonly buffer InputShorts { int16_t inputShorts[]; };

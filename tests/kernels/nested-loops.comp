@@ -1,7 +1,7 @@
 #version 460
 // Three divergent loops inside each other, with a uniform one between.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint hash = 7;

@@ -1,7 +1,7 @@
 #version 460
 // The pack and unpack functions, away from ties.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     vec4 bytes = vec4(unpack8(word(0)));

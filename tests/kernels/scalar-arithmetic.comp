@@ -1,7 +1,7 @@
 #version 460
 // Arithmetic on values that the whole workgroup shares.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint a = groupWord(0), b = groupWord(1), c = groupWord(2);

@@ -1,7 +1,7 @@
 #version 460
 // More uniform values live at once than there are scalar registers.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 const uint LIVE = 140;
 

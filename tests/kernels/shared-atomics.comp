@@ -1,7 +1,7 @@
 #version 460
 // Atomics on shared memory whose order does not matter.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 shared uint cells[GROUP_SIZE];
 shared int extremes[2];

@@ -3,7 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #define SIZE_X 16
 #define SIZE_Y 10
-#include "common.glsl"
+#include "common.inc"
 
 shared uint sums[GROUP_SIZE];
 

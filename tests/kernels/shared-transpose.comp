@@ -3,7 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #define SIZE_X 12
 #define SIZE_Y 12
-#include "common.glsl"
+#include "common.inc"
 
 shared float left[12][13], right[12][64];
 

@@ -1,7 +1,7 @@
 #version 460
 // Shared memory accessed at every width.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 shared uvec4 quads[GROUP_SIZE];
 shared uvec3 triples[GROUP_SIZE];

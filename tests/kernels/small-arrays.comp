@@ -1,7 +1,7 @@
 #version 460
 // Small local arrays and constant tables with variable indices.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 const uint PRIMES[24] = { 2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89 };
 const vec2 CORNERS[4] = { vec2(-1, -1), vec2(3, -1), vec2(-1, 3), vec2(0.5, 7) };

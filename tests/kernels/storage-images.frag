@@ -1,7 +1,7 @@
 #version 460
 // Image loads, stores and atomics.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 1) out uvec4 seen;
 

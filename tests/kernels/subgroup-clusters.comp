@@ -5,7 +5,7 @@
 #extension GL_KHR_shader_subgroup_clustered : require
 #extension GL_EXT_shader_subgroup_extended_types_float16 : require
 #extension GL_EXT_shader_subgroup_extended_types_int64 : require
-#include "common.glsl"
+#include "common.inc"
 
 void main() {
     uint value = word(0);

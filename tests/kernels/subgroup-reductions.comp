@@ -2,7 +2,7 @@
 // Subgroup reductions, completed over the workgroup so that the subgroup size drops out.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
-#include "common.glsl"
+#include "common.inc"
 
 shared uint totals[8];
 

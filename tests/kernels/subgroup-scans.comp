@@ -2,7 +2,7 @@
 // Prefix sums over a workgroup, built from subgroup scans.
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
-#include "common.glsl"
+#include "common.inc"
 
 shared uint sums[GROUP_SIZE], maxima[GROUP_SIZE];
 

@@ -5,7 +5,7 @@
 #extension GL_KHR_shader_subgroup_shuffle_relative : require
 #define SIZE_X 128
 #define SIZE_Y 1
-#include "common.glsl"
+#include "common.inc"
 
 shared uint values[GROUP_SIZE];
 

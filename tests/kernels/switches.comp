@@ -1,7 +1,7 @@
 #version 460
 // Switches with fall-through and a default in the middle.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 uint choose(uint selector, uint hash) {
     switch (selector) {

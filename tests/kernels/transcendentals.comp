@@ -1,7 +1,7 @@
 #version 460
 // Approximate functions, rounded so coarsely that any device agrees.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 void putRounded(uint n, float value) { putInt(n, int(floor(value + 0.5))); }
 

@@ -1,7 +1,7 @@
 #version 460
 // Attributes, indices, clip distances and parameters with gaps between them.
 #extension GL_GOOGLE_include_directive : require
-#include "resources.glsl"
+#include "resources.inc"
 
 layout(location = 0) in vec3 position;
 layout(location = 2) in vec4 colour;

@@ -1,7 +1,7 @@
 #version 460
 // Loads and stores of two to four words.
 #extension GL_GOOGLE_include_directive : require
-#include "common.glsl"
+#include "common.inc"
 
 struct Triple { uint a, b, c; };
 layout(binding = 0) readonly buffer InputQuads { uvec4 inputQuads[]; };

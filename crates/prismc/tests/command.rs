@@ -19,6 +19,7 @@ layout(push_constant) uniform Push { uint bias; };
 void main() { data[gl_GlobalInvocationID.x] = data[gl_GlobalInvocationID.x] * FACTOR + bias; }
 ";
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
+const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/kernels");
 
 /// A new folder in which the command runs.
 struct Folder(TempDir);
@@ -49,10 +50,10 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
-    /// The command with these words, in which `EXAMPLES` stands for the folder of examples.
+    /// The command with these words, in which `EXAMPLES` and `KERNELS` stand for those folders.
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_prismc"));
-        command.args(line.split(' ').map(|word| word.replace("EXAMPLES", EXAMPLES))).current_dir(self.0.path());
+        command.args(line.split(' ').map(|word| word.replace("EXAMPLES", EXAMPLES).replace("KERNELS", KERNELS))).current_dir(self.0.path());
         command
     }
 
@@ -252,4 +253,33 @@ fn every_pass_can_be_disabled_and_printed() {
     let (printed, unfused) = (assembly("--print-after fuse-fma"), assembly("--disable fuse-fma"));
     assert!(printed.stderr.starts_with("# after fuse-fma\nprismc-ir 1\n"), "{}", printed.stderr);
     assert!(printed.stdout.matches("v_fma").count() > unfused.stdout.matches("v_fma").count());
+}
+
+#[test]
+fn the_kernels_run_right_at_both_wave_sizes_and_without_optimization() {
+    let folder = Folder::with(&[]);
+    let passes = folder.output("passes");
+    let names = Vec::from_iter(passes.lines().filter_map(|line| line.split(' ').next())).join(",");
+    for options in ["--subgroup-size 64", "--subgroup-size 32", &format!("--disable {names}")] {
+        let report = folder.output(&format!("check -t rdna2 {options} KERNELS"));
+        assert!(report.ends_with(" passed, 0 inconclusive, 0 mismatched, 0 failed\n"), "{options}: {report}");
+    }
+}
+
+#[test]
+fn branches_reach_past_128_kib() {
+    let body: String = (0..7000).map(|line| format!("x = (x ^ {}u) * 1000003u;\n", 100_000 + line)).collect();
+    let source = format!(
+        "#version 450
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Data {{ uint turns, data[]; }};
+        void main() {{
+            uint x = data[gl_LocalInvocationID.x];
+            for (uint turn = 0u; turn < turns % 2u + 2u; turn++) if (turn != gl_LocalInvocationID.x) {{ {body} }}
+            data[gl_LocalInvocationID.x] = x;
+        }}"
+    );
+    let folder = Folder::with(&[("long.comp", &source)]);
+    assert!(folder.output("compile -t rdna2 long.comp --emit asm").contains("s_setpc_b64"));
+    assert!(folder.output("check -t rdna2 long.comp").starts_with("1 passed"));
 }

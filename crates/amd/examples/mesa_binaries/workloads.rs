@@ -1,4 +1,4 @@
-//! The inputs that `common.glsl` and `resources.glsl` in `tests/kernels` describe.
+//! The inputs that `common.inc` and `resources.inc` in `tests/kernels` describe.
 
 use fastrand::Rng;
 use prismc_amd::abi::{Binding, DescriptorKind, DescriptorLayout, StageAbi};

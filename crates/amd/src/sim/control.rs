@@ -102,6 +102,11 @@ impl Run<'_> {
             Action::Export => stage.export(wave, inst, exec)?,
             Action::Branch(target) if is_taken(wave, inst.opcode)? => wave.next = *target,
             Action::Branch(_) => {}
+            Action::Jump => {
+                let offset = wave.defined_scalar(inst.src(0), Type::B64, "target")?.wrapping_sub(CODE_ADDRESS);
+                let index = self.program.steps.binary_search_by_key(&offset, |step| step.offset.into());
+                wave.next = index.map_err(|_| fault!("the target is no instruction"))?;
+            }
             Action::Control => return control(wave, group, stage, step),
         }
         Ok(None)

@@ -23,6 +23,8 @@ pub(super) enum Action {
     Export,
     /// To the step with this index, if the condition holds.
     Branch(usize),
+    /// To the address in a register.
+    Jump,
     Control,
 }
 
@@ -76,6 +78,7 @@ fn action(decoded: &Decoded, all: &[Decoded]) -> Result<Action> {
                 decoded.branch_target().and_then(|target| all.binary_search_by_key(&target, |at| at.offset).ok());
             Some(Action::Branch(index.ok_or_else(|| fault!("the target is no instruction"))?))
         }
+        _ if opcode == s_setpc_b64 => Some(Action::Jump),
         _ if cross_lane::handles(opcode) => Some(Action::CrossLane),
         _ if matches!(opcode, s_getpc_b64 | s_setreg_b32 | s_waitcnt_vscnt | v_nop) => Some(Action::Control),
         _ if matches!(opcode, buffer_gl0_inv | buffer_gl1_inv) => Some(Action::Control),
