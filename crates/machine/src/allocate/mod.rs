@@ -9,6 +9,7 @@
 mod affinity;
 mod choose;
 mod copies;
+mod forward;
 mod instruction;
 mod rearrange;
 mod redundant;
@@ -54,6 +55,7 @@ pub(crate) fn allocate<Op: Copy>(
         }
     }
     let Chooser { high_water, bounds, .. } = allocator.state;
+    forward::forward_moves(func, registers);
     redundant::drop_redundant_moves(func, registers);
     Ok(std::array::from_fn(|file| fixed_units[file].max(high_water[file] - bounds[file].start)))
 }

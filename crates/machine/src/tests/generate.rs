@@ -303,8 +303,8 @@ impl Generator<'_> {
         self.statements();
         let next = self.arrival(&carried);
         self.out.uniform_edge(self.out.block, header);
-        for (index, phi) in self.out.func[header].insts[..carried.len()].to_vec().into_iter().enumerate() {
-            self.out.func.set_operands(phi, &[initial[index], next[index]]);
+        for (index, operands) in initial.into_iter().zip(next).enumerate() {
+            self.out.func.set_operands(self.out.func[header].insts[index], &<[Operand; 2]>::from(operands));
         }
         self.loop_depth -= 1;
         self.scope.truncate(dominating.unwrap_or(0));

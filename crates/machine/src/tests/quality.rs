@@ -146,3 +146,14 @@ fn a_preset_phi_leaves_its_side_empty() {
     crate::preset_phis(&mut out.func, &Toy::like_amd().registers);
     assert_eq!(compile(out, true).0, "mAS");
 }
+
+#[test]
+fn a_part_of_a_live_tuple_is_read_in_place() {
+    let mut out = Builder::new(0);
+    let loaded = define(&mut out, Op::Fetch, 2, &[]);
+    let parts = [(); 2].map(|()| out.temp(vector(1)));
+    out.push(Kind::Split, &parts.map(Operand::temp), &[loaded.into()]);
+    store(&mut out, parts[1]);
+    store(&mut out, loaded);
+    assert_eq!(compile(out, true).0, "FSS");
+}
