@@ -99,7 +99,7 @@ fn interpret(spirv: &[u32], workload: &Workload) -> Attempt<Resources> {
     )?;
     match run.marks.iter().find(|(_, marks)| marks.pieces.contains(&Mark::Undefined)) {
         Some((resource, _)) => Err(format!("part of {resource} is undefined").into()),
-        None if run.strayed => Err("a read is out of bounds".into()),
+        None if run.strayed => Err("a read is out of bounds, or an undefined value is stored".into()),
         None => Ok(run.outcome.resources),
     }
 }

@@ -112,8 +112,12 @@ impl Executor<'_> {
             });
             return Ok(());
         }
+        let space = place.var().map(|var| self.program.shader.vars[var].space);
+        let is_seen_by_others = !matches!(space, Some(Space::Local | Space::Output));
         self.for_each_location(value, place, data, self.writing_lanes(place), |this, location, component, lane| {
-            this.write(value, location, this.scalar(data), lane, this.get(data, component, lane), None)
+            let word = this.get(data, component, lane);
+            this.progress.strayed |= word.poison && is_seen_by_others;
+            this.write(value, location, this.scalar(data), lane, word, None)
         })
     }
 

@@ -36,6 +36,9 @@ impl Executor<'_> {
         let placing = operands.filter(|(arg, _)| !matches!(arg, ImageArg::Data | ImageArg::Comparator));
         let poison = placing.fold(0, |mask, (_, &operand)| mask | self.poison(operand));
         let writes = op.kind.writes() && op.kind != ImageKind::Atomic(AtomicOp::Load);
+        let stores_poison = self.operand(value, op, ImageArg::Data).map_or(0, |data| self.poison(data));
+        let refused = if op.kind.uses_sampler() { 0 } else { poison | stores_poison };
+        self.progress.strayed |= refused & self.subgroup.active & !self.subgroup.helpers != 0;
         for lane in lanes(self.subgroup.active) {
             let slot = self.descriptor(op.image, image_index, lane).filter(|_| is_valid);
             let request =

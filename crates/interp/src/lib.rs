@@ -54,7 +54,8 @@ pub struct Run {
     /// The entries of [`Outcome::invocations`] about which nothing is known, as they branched on poison. Only a shader
     /// that neither writes memory nor has subgroup operations can go on after that.
     pub lost_invocations: Vec<usize>,
-    /// Whether a read went outside its variable, or to an undefined place. A strict executor may refuse that.
+    /// Whether a read went outside its variable or to an undefined place, or an undefined value was stored outside the
+    /// invocation. A strict executor may refuse that.
     pub strayed: bool,
     /// The instructions that ran, counted once for each subgroup.
     pub steps: u64,

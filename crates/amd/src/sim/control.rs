@@ -177,8 +177,9 @@ fn control(wave: &mut Wave, group: &Group, stage: &mut dyn Stage, step: &Step) -
     Ok(None)
 }
 
-/// The four channels of an export in one lane: `None` for those that are off, and 16 bits each if it is compressed.
-pub(super) fn exported_channels(wave: &Wave, inst: &Inst, lane: usize) -> Result<[Option<u32>; 4]> {
+/// The four channels of an export in one lane: `None` for those that are off or undefined, and 16 bits each if it is
+/// compressed. A shader may export what it has no answer for, so it is for a comparison to miss such an output.
+pub(super) fn exported_channels(wave: &Wave, inst: &Inst, lane: usize) -> [Option<u32>; 4] {
     let compressed = inst.mods.has(Flags::COMPR);
     let mut channels = [None; 4];
     for channel in (0..4).filter(|channel| inst.mods.dmask >> channel & 1 != 0) {
@@ -188,8 +189,8 @@ pub(super) fn exported_channels(wave: &Wave, inst: &Inst, lane: usize) -> Result
             (0, false) => Some(word.bits),
             (0xffff_0000, false) => Some(word.bits & 0xffff),
             (0 | 0xffff | 0xffff_0000, true) => word.extract(16 * (channel as u32 & 1), 16, false).defined(),
-            _ => return Err(fault!("channel {channel} is undefined in lane {lane}")),
+            _ => None,
         };
     }
-    Ok(channels)
+    channels
 }

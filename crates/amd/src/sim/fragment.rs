@@ -108,7 +108,7 @@ impl Stage for FragmentStage<'_> {
             return Ok(());
         }
         for lane in lanes(exec & wave.live) {
-            for (channel, word) in (0..).zip(exported_channels(wave, inst, lane)?) {
+            for (channel, word) in (0..).zip(exported_channels(wave, inst, lane)) {
                 let Some(word) = word else { continue };
                 let output = self.record(inst, channel, word)?;
                 self.outputs[lane].extend(output);

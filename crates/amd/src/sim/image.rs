@@ -86,6 +86,8 @@ impl Accessor<'_> {
         let addresses: SmallVec<[Address; 64]> = (0..lane_count).map(|lane| self.address(&registers, lane)).collect();
         for lane in lanes(exec) {
             match view {
+                // No coordinates take a sampler outside its image.
+                _ if !addresses[lane].is_defined() && inst.opcode.has(Traits::SAMPLER) => self.undefined_result(lane),
                 _ if !addresses[lane].is_defined() => self.undefined_address(lane)?,
                 View::Null => self.put_texel(lane, [0; 4], NumberKind::Uint),
                 View::Fmask => self.put_texel(lane, [UNCOMPRESSED_FMASK, 0, 0, 0], NumberKind::Uint),

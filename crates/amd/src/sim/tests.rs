@@ -326,7 +326,10 @@ fn textured() -> [Inst; 7] {
 fn implicit_lod_needs_the_whole_quad() {
     let shader = Shader::fragment();
     shader.needs(&textured(), 0, "m0 does not hold the primitive mask");
-    let outcome = shader.needs(&textured(), 1, "channel 0 is undefined");
+    let outcome = shader.run(&textured());
+    let without_helpers = shader.run(&[&textured()[..1], &textured()[2..]].concat());
+    assert!(without_helpers.invocations.iter().flatten().any(|outputs| outputs.is_empty()));
+    assert!(outcome.invocations.iter().flatten().all(|outputs| !outputs.is_empty()));
     let red = Output::Color { location: 0, index: 0, component: 0 };
     assert_eq!((outcome.invocations[0].as_ref().unwrap()[&red], &outcome.invocations[63]), (0.5f32.to_bits(), &None));
 
@@ -358,7 +361,7 @@ fn a_fragment_shader_ends_with_one_done_export() {
     shader.needs(&[finish(v(0))], 0, "ends without an export that has `done`");
     shader.faults(&[finish(v(0)), finish(v(0))], "exports after `done`");
     shader.faults(&[export(export::MRT0, v(0), Flags::DONE)], "must have `vm`");
-    shader.faults(&[finish(v(5))], "channel 0 is undefined");
+    assert_eq!(shader.run(&[finish(v(5))]).invocations[0], Some(Default::default()));
     shader.faults(&[finish(v(0)), op(v_mov_b32, v(0), &[k(0)])], "overwrites v0 without waiting for expcnt");
     let survivors = shader.run(&[op(s_and_b64, EXEC, &[EXEC, k(2)]), finish(v(0))]).invocations;
     assert_eq!(

@@ -40,7 +40,7 @@ impl VertexStage<'_> {
             return Err(fault!("each primitive must be exported once, with `done`"));
         }
         self.primitives_due &= !exec;
-        lanes(exec).try_for_each(|lane| match exported_channels(wave, inst, lane)?[0] {
+        lanes(exec).try_for_each(|lane| match exported_channels(wave, inst, lane)[0] {
             Some(primitive) if primitive == self.primitive(lane) => Ok(()),
             _ => Err(fault!("lane {lane} does not pass its primitive through")),
         })
@@ -118,7 +118,7 @@ impl Stage for VertexStage<'_> {
             return Err(fault!("a vertex export cannot be compressed"));
         }
         for lane in lanes(exec & wave.live) {
-            for (channel, word) in (0..).zip(exported_channels(wave, inst, lane)?) {
+            for (channel, word) in (0..).zip(exported_channels(wave, inst, lane)) {
                 match (word, position, parameter) {
                     (Some(word), Some(contents), _) => self.record_position(contents, lane, channel, word),
                     (Some(word), _, Some(Varying::Location(location))) => {
