@@ -62,6 +62,8 @@ struct Usage {
     is_used: bool,
     /// The image or sampler of a depth comparison.
     compares: bool,
+    /// An image of integers, or its sampler, which Vulkan forbids to filter.
+    has_integers: bool,
 }
 
 fn usage(shader: &Shader) -> IdVec<Var, Usage> {
@@ -72,8 +74,9 @@ fn usage(shader: &Shader) -> IdVec<Var, Usage> {
         }
         Op::Image(image) => {
             for var in [image.image, image.sampler] {
-                usage[var] =
-                    Usage { is_used: true, compares: usage[var].compares || image.args.has(ImageArg::Reference) };
+                usage[var].is_used = true;
+                usage[var].compares |= image.args.has(ImageArg::Reference);
+                usage[var].has_integers |= shader.image_type(image.image).is_some_and(|ty| ty.scalar.is_int());
             }
         }
         _ => {}
@@ -267,7 +270,8 @@ impl Generator<'_> {
 
     fn sampler(&mut self, usage: Usage) -> Sampler {
         use AddressMode::*;
-        let [filter, mip_filter] = [(); 2].map(|()| self.pick(&[Filter::Linear, Filter::Linear, Filter::Nearest]));
+        let usual = if usage.has_integers { Filter::Nearest } else { Filter::Linear };
+        let [filter, mip_filter] = [(); 2].map(|()| self.pick(&[usual, usual, Filter::Nearest]));
         let address = [(); 3].map(|()| self.pick(&[Repeat, Repeat, MirroredRepeat, ClampToEdge]));
         let compare = usage.compares.then(|| self.pick(&[CompareOp::LessOrEqual, CompareOp::Greater]));
         Sampler { filter, mip_filter, address, compare }

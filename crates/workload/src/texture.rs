@@ -236,6 +236,14 @@ impl Image {
 
     /// One texel, wrapped and compared.
     fn tap(&self, sampler: &Sampler, lookup: &Lookup, level: u32, position: [i64; 3]) -> Texel {
+        let last = i64::from(self.level_extent(level)[0]) - 1;
+        let ([x, y, _], [inner_x, inner_y, _]) = (position, position.map(|coordinate| coordinate.clamp(0, last)));
+        if self.dim == ImageDim::Cube && x != inner_x && y != inner_y && self.format.kind() == NumberKind::Float {
+            // Only three texels meet at a cube's corner. Vulkan recommends their mean for the fourth.
+            let three = [[inner_x, y, 0], [x, inner_y, 0], [inner_x, inner_y, 0]]
+                .map(|position| self.tap(sampler, lookup, level, position).map(f32::from_bits));
+            return std::array::from_fn(|at| ((three[0][at] + three[1][at] + three[2][at]) / 3.0).to_bits());
+        }
         let address = self.wrap(sampler, &lookup.point, level, position);
         let texel = address.map_or_else(|| self.format.decode(&[0; 16]), |address| self.read(address));
         let Some(reference) = lookup.reference else { return texel };
@@ -321,5 +329,7 @@ mod tests {
         assert_eq!(Point::new(&image, &[-2.0, 1.0, 0.0]), Point::on_face(0.5, 0.25, 1, 0.0));
         // The right edge of +Z (texel 17) meets the left edge of +X (texel 0).
         assert_eq!(red(&image, linear(), &[1.0, 0.5, 1.0]), 8.5);
+        // Texel 11 of +Y joins them at the corner.
+        assert!((red(&image, linear(), &[1.0, 1.0, 1.0]) - (17.0 + 11.0) / 3.0).abs() < 1e-5);
     }
 }
