@@ -118,8 +118,19 @@ impl Deviation {
         let mut stored = [0; 16];
         format.encode(texel, &mut stored);
         let stored = format.decode(&stored).map(f32::from_bits);
+        // Rounding toward zero stops at the largest half.
+        let texel = std::array::from_fn(|at| match f32::from_bits(texel[at]) {
+            number if number.is_finite() && stored[at].is_infinite() && self.chooses(site(value, 13), 0) => {
+                65504f32.copysign(number).to_bits()
+            }
+            _ => texel[at],
+        });
         self.each_channel(value, format, texel, |channel, number| {
-            if stored[channel] == number { 0.0 } else { 0.5 * format.spacing(channel, number) }
+            if stored[channel].is_infinite() || stored[channel] == number {
+                0.0
+            } else {
+                0.5 * format.spacing(channel, number)
+            }
         })
     }
 

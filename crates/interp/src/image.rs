@@ -148,7 +148,16 @@ impl Executor<'_> {
             .filter_map(|arg| self.operand(request.value, request.op, arg));
         let is_one_image = indices
             .all(|index| (1..4).all(|lane| self.get(index, 0, first + lane).bits == self.get(index, 0, first).bits));
+        // A device may instead project a direction's fine derivatives at each pixel, as Vulkan's formula does.
+        let projects_derivatives = request.image.dim == ImageDim::Cube
+            && self.program.device_deviation().is_some_and(|deviation| deviation.seed & 8 != 0);
         (usable >> first & 0xf == 0xf && is_one_image).then(|| {
+            if projects_derivatives {
+                let direction = |lane: usize| self.floats(Request { lane, ..request }, ImageArg::Coord);
+                let pairs = [1, 2].map(|step| (direction(request.lane & !step), direction(request.lane | step)));
+                let [dx, dy] = pairs.map(|(from, to)| [0, 1, 2].map(|axis| to[axis] - from[axis]));
+                return Gradients::of_direction(direction(request.lane), dx, dy);
+            }
             Gradients::of_quad(&[0, 1, 2, 3].map(|lane| self.point(Request { lane: first + lane, ..request })))
         })
     }
