@@ -66,7 +66,7 @@ fn time_module(clock: &mut Clock, words: &[u32]) -> Result<()> {
             prismc_opt::optimize(&mut program.shader, &settings);
             [program]
         });
-        clock.time("SPIR-V: write", (), |()| module.write(&optimized))?;
+        clock.time("SPIR-V: write", (), |()| module.write(&optimized, Default::default()))?;
         for target in TARGETS {
             let phase = |name: &str| format!("{}: {name}", target.name());
             let size = target.subgroup_size(&program.shader, None)?;

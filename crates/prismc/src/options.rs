@@ -8,6 +8,7 @@ use prismc_frontend as frontend;
 use prismc_ir::{Shader, Stage};
 use prismc_machine::target::CodeSettings;
 use prismc_opt::Settings;
+use prismc_spirv::WriteOptions;
 
 use crate::Pass;
 use crate::error::{Error, Result};
@@ -20,6 +21,9 @@ type Watcher = Arc<dyn Fn(&str) + Send + Sync>;
 pub struct Options {
     pub(crate) frontend: frontend::Options,
     pub(crate) specialization: Vec<(u32, String)>,
+    pub(crate) defaults: Vec<(u32, String)>,
+    pub(crate) freezes_specialization: bool,
+    pub(crate) writing: WriteOptions,
     pub(crate) subgroup_size: Option<u32>,
     unoptimized: bool,
     verify: bool,
@@ -68,6 +72,30 @@ impl Options {
         }
         self.frontend.overrides.retain(|given| given.0 != id);
         self.frontend.overrides.push((id, value));
+        self
+    }
+
+    /// Changes the default of a specialization constant, which stays overridable in SPIR-V output.
+    pub fn default_value(mut self, id: u32, value: impl Display) -> Self {
+        self.defaults.push((id, value.to_string()));
+        self
+    }
+
+    /// With `true`, SPIR-V output has every specialization constant fixed: at its default, unless it is set.
+    pub fn freeze_specialization(mut self, freeze: bool) -> Self {
+        self.freezes_specialization = freeze;
+        self
+    }
+
+    /// With `true`, SPIR-V output has no names, source text or line information.
+    pub fn strip_debug(mut self, strip: bool) -> Self {
+        self.writing.strip_debug = strip;
+        self
+    }
+
+    /// With `true`, SPIR-V output lacks the decorations that only reflection reads, such as HLSL semantics.
+    pub fn strip_reflection(mut self, strip: bool) -> Self {
+        self.writing.strip_reflection = strip;
         self
     }
 

@@ -75,6 +75,10 @@ impl Source {
         } else {
             return Err(source.error("not SPIR-V, and the name tells no language; for GLSL, give the stage"));
         }
+        if !options.defaults.is_empty() {
+            let changed = source.modules.iter().map(|words| Module::parse(words)?.with_defaults(&options.defaults));
+            source.modules = changed.collect::<Result<_, _>>().map_err(|error| source.spirv_error(error))?;
+        }
         Ok(source)
     }
 
@@ -178,13 +182,14 @@ impl Source {
     pub(crate) fn write_spirv(&self, entries: &[EntryPoint], change: impl Fn(&mut Shader)) -> Result<Vec<u32>> {
         let module = Module::parse(entries[0].spirv()?.0).map_err(|error| self.spirv_error(error))?;
         let read = |entry: &EntryPoint| {
-            let options = ReadOptions { overrides: &self.options.specialization, keep_specialization: true };
+            let keep_specialization = !self.options.freezes_specialization;
+            let options = ReadOptions { overrides: &self.options.specialization, keep_specialization };
             let mut program = module.read(entry.spirv()?.1, &options).map_err(|error| self.spirv_error(error))?;
             change(&mut program.shader);
             Ok(program)
         };
         let programs = entries.iter().map(read).collect::<Result<Vec<_>>>()?;
-        module.write(&programs).map_err(|error| self.spirv_error(error))
+        module.write(&programs, self.options.writing).map_err(|error| self.spirv_error(error))
     }
 }
 

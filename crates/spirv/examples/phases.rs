@@ -23,7 +23,7 @@ fn rewrite(words: &[u32], times: &mut [Duration; PHASES.len()]) -> prismc_spirv:
         end_phase(2);
         programs.push(program);
     }
-    let output = module.write(&programs);
+    let output = module.write(&programs, Default::default());
     end_phase(3);
     output
 }

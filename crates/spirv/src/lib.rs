@@ -9,11 +9,12 @@
 //!     let options = ReadOptions { keep_specialization: true, ..ReadOptions::default() };
 //!     let program = module.read(module.find_entry_point(None)?, &options)?;
 //!     // `program.shader` can be optimized here.
-//!     module.write(&[program])
+//!     module.write(&[program], Default::default())
 //! }
 //! ```
 
 mod binary;
+mod defaults;
 mod error;
 mod module;
 mod opcodes;
@@ -35,6 +36,15 @@ pub struct ReadOptions<'a> {
     pub overrides: &'a [(u32, String)],
     /// Keeps the other specialization constants overridable, for SPIR-V output. Otherwise they get their defaults.
     pub keep_specialization: bool,
+}
+
+/// What to leave out of a module. Neither changes its code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WriteOptions {
+    /// Names, source text and line information.
+    pub strip_debug: bool,
+    /// The decorations that only reflection reads, such as HLSL semantics, and their extensions.
+    pub strip_reflection: bool,
 }
 
 /// An entry point in IR.

@@ -9,22 +9,8 @@ use super::types::Kind;
 use super::values::Meaning;
 use crate::Result;
 use crate::binary::Instruction;
+use crate::defaults::parse_value;
 use crate::error::{bail, ensure, error};
-
-/// The bits of a specialization constant's value as the user wrote it.
-fn parse_override(text: &str, scalar: Scalar, signed: bool) -> Option<u64> {
-    if scalar.is_float() {
-        return Some(eval::from_f64(scalar, text.parse().ok()?));
-    }
-    let (value, is_hex) = match (text, text.strip_prefix("0x")) {
-        ("true" | "false", _) if scalar == Scalar::Bool => (i128::from(text == "true"), false),
-        (_, Some(digits)) => (u64::from_str_radix(digits, 16).ok()?.into(), true),
-        _ => (text.parse().ok()?, false),
-    };
-    let highest = i128::from(scalar.mask());
-    let range = if signed && !is_hex { -(highest >> 1) - 1..=highest >> 1 } else { 0..=highest };
-    range.contains(&value).then_some(value as u64 & scalar.mask())
-}
 
 impl Reader<'_> {
     pub(super) fn declare_constant(&mut self, inst: Instruction) -> Result<()> {
@@ -66,16 +52,7 @@ impl Reader<'_> {
             return Ok(self.builder.constant(scalar, bits));
         };
         if let Some((_, text)) = self.options.overrides.iter().rfind(|(id, _)| *id == spec_id) {
-            let bits = parse_override(text.trim(), scalar, signed).ok_or_else(|| {
-                let sign = if signed {
-                    "signed "
-                } else if scalar.is_int() {
-                    "unsigned "
-                } else {
-                    ""
-                };
-                error!("`{text}` is not a value of specialization constant {spec_id}, whose type is {sign}{scalar}")
-            })?;
+            let bits = parse_value(spec_id, text, scalar, signed)?;
             self.origin.frozen.insert(id, bits);
             return Ok(self.builder.constant(scalar, bits));
         }
@@ -162,23 +139,5 @@ impl Reader<'_> {
         let (bits, overridable) = self.integer_constant(id)?;
         ensure!(!overridable, "an overridable specialization constant (%{id}) is not supported here; give it a value");
         Ok(bits as u32)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn overrides_are_parsed_by_type() {
-        assert_eq!(parse_override("-1", Scalar::I32, true), Some(0xffff_ffff));
-        assert_eq!(parse_override("-1", Scalar::I32, false), None);
-        assert_eq!(parse_override("128", Scalar::I8, true), None);
-        assert_eq!(parse_override("0x80", Scalar::I8, true), Some(0x80));
-        assert_eq!(parse_override("1.5", Scalar::I32, false), None);
-        assert_eq!(parse_override("2", Scalar::F32, false), Some(0x4000_0000));
-        assert_eq!(parse_override("0.5", Scalar::F16, false), Some(0x3800));
-        assert_eq!(parse_override("true", Scalar::Bool, false), Some(1));
-        assert_eq!(parse_override("2", Scalar::Bool, false), None);
     }
 }

@@ -11,12 +11,13 @@ use super::types::ValueTypes;
 use crate::binary::{IdMap, Instruction, MAX_INSTRUCTION_WORDS, encode, instructions, string_words};
 use crate::error::{bail, ensure, error};
 use crate::module::Decorated;
-use crate::{Error, Module, Result};
+use crate::{Error, Module, Result, WriteOptions};
 
 pub(super) type Words = SmallVec<[u32; 8]>;
 
 pub(super) struct Declarations<'a> {
     pub module: &'a Module<'a>,
+    pub options: WriteOptions,
     /// The specialization constants that become plain ones, with their bits.
     frozen: &'a FxHashMap<u32, u64>,
     /// The offset of each of the original's declarations.
@@ -75,10 +76,11 @@ fn id_operands(inst: Instruction) -> Result<Range<usize>> {
 
 impl<'a> Declarations<'a> {
     /// Starts with the interface: all that a pipeline or its layout may refer to, whether the code does or not.
-    pub fn new(module: &'a Module<'a>, frozen: &'a FxHashMap<u32, u64>) -> Result<Self> {
+    pub fn new(module: &'a Module<'a>, frozen: &'a FxHashMap<u32, u64>, options: WriteOptions) -> Result<Self> {
         let size = module.functions_start.saturating_sub(module.declarations_start);
         let mut out = Self {
             module,
+            options,
             frozen,
             definitions: IdMap::for_module(module.words),
             renamed: IdMap::for_module(module.words),
@@ -239,7 +241,13 @@ impl<'a> Declarations<'a> {
     }
 
     fn is_kept(&self, original: u32, decorated: Decorated) -> bool {
-        decorated.kind != Decoration::SpecId || !self.frozen.contains_key(&original)
+        match decorated.kind {
+            Decoration::SpecId => !self.frozen.contains_key(&original),
+            Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer => {
+                !self.options.strip_reflection
+            }
+            _ => true,
+        }
     }
 
     fn copy_decorations(&mut self, original: u32, id: u32) {
@@ -317,7 +325,7 @@ impl<'a> Declarations<'a> {
     }
 
     pub fn name(&mut self, id: u32, name: &str) {
-        if !name.is_empty() {
+        if !name.is_empty() && !self.options.strip_debug {
             encode(&mut self.names, Op::Name, &[id], &string_words(name));
         }
     }

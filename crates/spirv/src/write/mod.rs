@@ -28,6 +28,8 @@ mod vectors;
 use prismc_ir::{Function, IdVec, Op as Ir, Pos, RegionId, Shader, Value, Var};
 use spirv::{Capability, FunctionControl, Op};
 
+pub(crate) use self::types::literal;
+
 use self::code::Code;
 use self::control::Frame;
 use self::declarations::Declarations;
@@ -35,7 +37,7 @@ use self::jumps::Plan;
 use self::memory::Variable;
 use self::values::Slot;
 use crate::error::{ensure, error};
-use crate::{Module, Origin, Program, Result};
+use crate::{Module, Origin, Program, Result, WriteOptions};
 
 /// Writes one entry point's function.
 struct Writer<'w, 'a> {
@@ -72,9 +74,9 @@ impl Module<'_> {
     /// A module with these entry points, which were read from this one with the same options.
     ///
     /// It has this module's version, capabilities and interface, used or not.
-    pub fn write(&self, programs: &[Program]) -> Result<Vec<u32>> {
+    pub fn write(&self, programs: &[Program], options: WriteOptions) -> Result<Vec<u32>> {
         ensure!(!programs.is_empty(), "there is no entry point to write");
-        let mut out = Declarations::new(self, &programs[0].origin.frozen)?;
+        let mut out = Declarations::new(self, &programs[0].origin.frozen, options)?;
         let mut functions = Vec::with_capacity(self.words.len() - self.functions_start);
         let mut entries = Vec::new();
         for Program { shader, origin, .. } in programs {
@@ -193,7 +195,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn set_line(&mut self, pos: Pos) {
         let (last, position) = (self.shader.positions[self.line], self.shader.positions[pos]);
         self.line = pos;
-        if position == last {
+        if position == last || self.out.options.strip_debug {
             return;
         }
         match self.shader.files.get(position.file as usize).filter(|_| position.line != 0) {

@@ -6,6 +6,9 @@ use super::declarations::{Declarations, Words, is_internal};
 use crate::binary::{HEADER_WORDS, Instruction, encode, instructions, string_words};
 use crate::{EntryPoint, Result};
 
+const REFLECTION_EXTENSIONS: [&str; 4] =
+    ["SPV_GOOGLE_decorate_string", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type", "SPV_KHR_non_semantic_info"];
+
 /// An entry point whose function has been written.
 pub(super) struct Entry<'a> {
     pub original: &'a EntryPoint,
@@ -28,8 +31,10 @@ pub(super) fn assemble(mut out: Declarations, entries: &[Entry], functions: &[u3
         let inst = inst?;
         let words = &module.words[inst.at..inst.end()];
         match inst.op {
+            Op::Extension if out.options.strip_reflection && REFLECTION_EXTENSIONS.contains(&&*inst.string(0)?.0) => {}
             Op::Capability | Op::Extension => features.extend_from_slice(words),
             Op::MemoryModel => memory_model.extend_from_slice(words),
+            _ if out.options.strip_debug => {}
             Op::SourceContinued | Op::SourceExtension => sources.extend_from_slice(words),
             Op::Source => source(&mut out, inst, &mut sources)?,
             Op::ModuleProcessed => processes.extend_from_slice(words),

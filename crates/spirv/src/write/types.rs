@@ -13,7 +13,7 @@ use crate::error::error;
 pub(super) struct ValueTypes([[[u32; 4]; 2]; Scalar::ALL.len()]);
 
 /// A number as operands. One that is signed and narrow fills its word with its sign.
-pub(super) fn literal(scalar: Scalar, signed: bool, bits: u64) -> impl Iterator<Item = u32> {
+pub(crate) fn literal(scalar: Scalar, signed: bool, bits: u64) -> impl Iterator<Item = u32> {
     let bits = if signed && scalar.is_int() { scalar.signed(bits) as u64 } else { bits };
     [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.bits().div_ceil(32) as usize)
 }

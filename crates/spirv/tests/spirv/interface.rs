@@ -1,7 +1,7 @@
 //! What must survive around the code.
 
 use prismc_ir::Stage;
-use prismc_spirv::{Module, ReadOptions};
+use prismc_spirv::{Module, ReadOptions, WriteOptions};
 use spirv::{Decoration, Op};
 
 use crate::assemble::assemble;
@@ -188,4 +188,18 @@ fn every_kernel_computes_the_same_once_written() {
         }
     }
     assert!(checked > 40);
+}
+
+#[test]
+fn reflection_goes_only_when_it_is_stripped() {
+    // 5635 is `UserSemantic`.
+    let annotations = r#"OpDecorateString %id 5635 "SV_GroupIndex""#;
+    let input = assembled_kernel(0, annotations, "", "OpStore %element %index; OpReturn; OpFunctionEnd");
+    let module = Module::parse(&input).unwrap();
+    let programs = [module.read(0, &ReadOptions::default()).unwrap()];
+    for strip_reflection in [false, true] {
+        let output = module.write(&programs, WriteOptions { strip_reflection, strip_debug: false }).unwrap();
+        assert_eq!(count(&output, Op::DecorateString), usize::from(!strip_reflection));
+        assert_eq!(decorated(&output, Decoration::Binding).len(), 1);
+    }
 }

@@ -76,7 +76,7 @@ fn try_rewrite(words: &[u32], overrides: &[(u32, String)], change: impl Fn(&mut 
         prismc_ir::verify(&program.shader).unwrap();
         Ok(program)
     };
-    module.write(&(0..module.entry_points().len()).map(read).collect::<Result<Vec<Program>>>()?)
+    module.write(&(0..module.entry_points().len()).map(read).collect::<Result<Vec<Program>>>()?, Default::default())
 }
 
 fn rewrite(words: &[u32], change: impl Fn(&mut Shader)) -> Vec<u32> {

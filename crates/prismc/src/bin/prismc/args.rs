@@ -99,21 +99,49 @@ pub struct DisasmArgs {
 }
 
 #[derive(Args)]
+#[command(args_override_self = true)]
+#[command(after_help = "spirv-opt's other flags are taken too: -Os, -Oconfig=FILE, and those of its single passes.")]
 pub struct OptArgs {
     /// Optimize; without this the shader is only read, inlined and written back
     #[arg(short = 'O')]
     pub optimize: bool,
-    /// The shader
+    /// Without -O, run just these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// The shader, a folder of them, or - for standard input
+    #[arg(default_value = "-")]
     pub file: PathBuf,
-    /// The file to write, or - for standard output
+    /// The file or folder to write, or - for standard output
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// What to write
     #[arg(long, value_enum, default_value = "spv")]
     pub emit: OptOutput,
+    /// Leave out names, source text and line information
+    #[arg(long)]
+    pub strip_debug: bool,
+    /// Leave out the decorations that only reflection reads
+    #[arg(long, alias = "strip-reflect")]
+    pub strip_nonsemantic: bool,
+    /// Change the defaults of specialization constants, which stay overridable
+    #[arg(long, value_name = "'ID:VALUE ...'", value_parser = parse_defaults)]
+    pub set_spec_const_default_value: Vec<Defaults>,
+    /// Fix every specialization constant at its default
+    #[arg(long)]
+    pub freeze_spec_const: bool,
+    /// Refuse a module that is newer than this environment takes, such as vulkan1.1 or spv1.4
+    #[arg(long, value_name = "ENV", value_parser = crate::spirv_opt::newest_minor_version)]
+    pub target_env: Option<u8>,
+    /// How many shaders of a folder to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     pub shader: ShaderArgs,
 }
+
+/// Values by `SpecId`.
+#[derive(Clone)]
+pub struct Defaults(pub Vec<(u32, String)>);
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum OptOutput {
@@ -240,6 +268,12 @@ fn parse_assignment(text: &str) -> Result<(String, String), String> {
         Some((id, value)) if !id.is_empty() && !value.is_empty() => Ok((id.to_owned(), value.to_owned())),
         _ => Err("expected ID=VALUE, such as 0=64".to_owned()),
     }
+}
+
+fn parse_defaults(text: &str) -> Result<Defaults, String> {
+    let pair = |pair: &str| pair.split_once(':').and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())));
+    let pairs: Option<_> = text.split_whitespace().map(pair).collect();
+    pairs.map(Defaults).ok_or_else(|| "expected pairs of ID:VALUE, such as '0:64 3:true'".to_owned())
 }
 
 fn parse_groups(text: &str) -> Result<[u32; 3], String> {

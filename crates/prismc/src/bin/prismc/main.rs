@@ -3,8 +3,10 @@
 mod args;
 mod batch;
 mod check;
+mod optimize;
 mod output;
 mod single;
+mod spirv_opt;
 mod stats;
 mod table;
 mod worker;
@@ -65,7 +67,7 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Stats(args) => stats::run(&args),
         Command::Compile(args) => guarded(&args.file, || single::compile(&args)),
         Command::Disasm(args) => guarded(&args.file, || single::disassemble(&args)),
-        Command::Opt(args) => guarded(&args.file, || single::optimize(&args)),
+        Command::Opt(args) => guarded(&args.file, || optimize::run(&args)),
         Command::Run(args) => guarded(&args.file, || single::run(&args)),
         Command::Check(args) => check::run(&args),
         Command::Targets => list(Target::all().map(|target| [target.name(), target.description()])),
@@ -74,11 +76,10 @@ fn execute(command: Command) -> Result<(), Failure> {
 }
 
 fn main() -> ExitCode {
-    let command = CommandLine::parse().command;
     batch::capture_panics();
-    let thread = std::thread::Builder::new()
-        .stack_size(batch::STACK_BYTES)
-        .spawn(|| guarded(Path::new("prismc"), || execute(command)));
+    let work = || execute(CommandLine::parse_from(spirv_opt::translate(std::env::args_os())?).command);
+    let thread =
+        std::thread::Builder::new().stack_size(batch::STACK_BYTES).spawn(move || guarded(Path::new("prismc"), work));
     let result = match thread {
         Ok(thread) => thread.join().expect("panics are caught"),
         Err(error) => Err(Failure::Message(format!("cannot start a thread: {error}"))),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use prismc::{Dispatch, Source};
 
-use crate::args::{CompileArgs, CompileOutput, DisasmArgs, OptArgs, OptOutput, RunArgs};
+use crate::args::{CompileArgs, CompileOutput, DisasmArgs, RunArgs};
 use crate::{Failure, output};
 
 fn read(path: &Path) -> Result<Vec<u8>, Failure> {
@@ -26,17 +26,6 @@ pub fn compile(args: &CompileArgs) -> Result<(), Failure> {
 pub fn disassemble(args: &DisasmArgs) -> Result<(), Failure> {
     let listing = args.target.disassemble(&read(&args.file)?, args.subgroup_size);
     output::print(listing.map_err(|error| Failure::in_file(&args.file, error))?)
-}
-
-pub fn optimize(args: &OptArgs) -> Result<(), Failure> {
-    let source = Source::open(&args.file, &args.shader.options()?.optimize(args.optimize))?;
-    match args.emit {
-        OptOutput::Spv => {
-            let bytes: Vec<u8> = source.to_spirv()?.into_iter().flat_map(u32::to_le_bytes).collect();
-            output::write_binary(&args.output, &bytes)
-        }
-        OptOutput::Ir => output::write_text(&args.output, &source.only_entry_point()?.to_ir()?),
-    }
 }
 
 pub fn run(args: &RunArgs) -> Result<(), Failure> {

@@ -1,0 +1,114 @@
+//! Optimizes SPIR-V for Vulkan, for build scripts and engines. It is pure Rust, and has none of prismc's back ends.
+//!
+//! ```no_run
+//! use prismc_spirv_opt::{Module, Options, optimize, words};
+//!
+//! let words = words(&std::fs::read("blur.spv")?)?;
+//! let small = optimize(&words, &Options::new().strip_debug(true))?;
+//!
+//! // One module, parsed once and specialized on several threads.
+//! let module = &Module::parse(&words)?;
+//! std::thread::scope(|scope| {
+//!     for radius in [2, 4, 8] {
+//!         scope.spawn(move || module.optimize(&Options::new().specialize(0, radius)));
+//!     }
+//! });
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The output keeps the module's entry points, version, capabilities and interface, used or not. Specialization
+//! constants stay overridable unless the options fix them. No call starts a thread, and the optimizer recurses over
+//! nested control flow, so give it a generous stack where shaders come from strangers.
+
+#![warn(missing_docs)]
+
+use std::fmt::{self, Display};
+
+use prismc_spirv::{ReadOptions, WriteOptions};
+
+/// How to optimize.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    specialization: Vec<(u32, String)>,
+    freezes_specialization: bool,
+    writing: WriteOptions,
+}
+
+impl Options {
+    /// The default options, which strip nothing and fix no specialization constant.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Fixes the specialization constant with this id. The value is parsed by the constant's type. As in Vulkan, a
+    /// module that lacks the constant is not affected.
+    pub fn specialize(mut self, id: u32, value: impl Display) -> Self {
+        self.specialization.push((id, value.to_string()));
+        self
+    }
+
+    /// With `true`, fixes all other specialization constants at their defaults.
+    pub fn freeze_specialization(mut self, freeze: bool) -> Self {
+        self.freezes_specialization = freeze;
+        self
+    }
+
+    /// With `true`, leaves out names, source text and line information.
+    pub fn strip_debug(mut self, strip: bool) -> Self {
+        self.writing.strip_debug = strip;
+        self
+    }
+
+    /// With `true`, leaves out the decorations that only reflection reads, such as HLSL semantics.
+    pub fn strip_reflection(mut self, strip: bool) -> Self {
+        self.writing.strip_reflection = strip;
+        self
+    }
+}
+
+/// A parsed module, which can be optimized any number of times and on any number of threads.
+#[derive(Debug)]
+pub struct Module<'a>(prismc_spirv::Module<'a>);
+
+impl<'a> Module<'a> {
+    /// Checks a module's outline and indexes it.
+    pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
+        prismc_spirv::Module::parse(words).map(Self).map_err(Error)
+    }
+
+    /// The optimized module. The same options always give the same words.
+    pub fn optimize(&self, options: &Options) -> Result<Vec<u32>, Error> {
+        let keep_specialization = !options.freezes_specialization;
+        let reading = ReadOptions { overrides: &options.specialization, keep_specialization };
+        let mut programs = Vec::new();
+        for entry in 0..self.0.entry_points().len() {
+            let mut program = self.0.read(entry, &reading).map_err(Error)?;
+            prismc_opt::optimize(&mut program.shader, &Default::default());
+            programs.push(program);
+        }
+        self.0.write(&programs, options.writing).map_err(Error)
+    }
+}
+
+/// Parses and optimizes a module.
+pub fn optimize(words: &[u32], options: &Options) -> Result<Vec<u32>, Error> {
+    Module::parse(words)?.optimize(options)
+}
+
+/// The words of a module's file, which may have either byte order.
+pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
+    prismc_spirv::words(bytes).map_err(Error)
+}
+
+/// A module is malformed or uses something that is not supported, or a value does not fit its constant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(prismc_spirv::Error);
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}
