@@ -13,7 +13,12 @@ use crate::evidence::result_count;
 use crate::{Case, Verdict};
 
 /// After how many deviating runs the words are looked at again. Seeds come in groups of these sizes.
-const ROUNDS: [u64; 6] = [2, 4, 8, 16, 48, 128];
+const ROUNDS: [u64; 8] = [2, 4, 8, 16, 48, USUAL_RUNS, 512, 2048];
+const USUAL_RUNS: u64 = 128;
+/// Results near a pole or a jump are rare among the runs. More runs look for them while at most this many words are
+/// left, and if all take at most this many steps.
+const RARE_WORDS: usize = 8;
+const RARE_STEPS: u64 = 10_000_000;
 /// The runs are a sample, and stop short of the ends of what is allowed. A range grows by this part on each side.
 const MARGIN: f64 = 0.5;
 /// A range shows something if its width is at most this part of its larger end, or of 1.
@@ -81,7 +86,9 @@ impl<'a> Bounds<'a> {
         }
         let mut loose = 0;
         for round in ROUNDS {
-            if open.is_empty() {
+            let is_worth_it =
+                round <= USUAL_RUNS || (open.len() <= RARE_WORDS && round * self.case.run.steps <= RARE_STEPS);
+            if open.is_empty() || !is_worth_it {
                 break;
             }
             if let Err(error) = self.deviate(round) {

@@ -196,6 +196,7 @@ pub fn over_cases(cases: &[Case], mut compare: impl FnMut(&Case) -> Result<Verdi
         });
         match found {
             Verdict::Mismatch(_) => return found.within(format_args!("seed {}", case.seed)),
+            _ if timed_out => break,
             _ if verdict != Verdict::Pass => verdict = found,
             _ => {}
         }

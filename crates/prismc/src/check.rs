@@ -136,11 +136,40 @@ mod tests {
     use super::*;
     use crate::Source;
 
+    /// They have no loops, since a damaged loop may run until the simulator's limit.
+    const SHADERS: [(&str, &str); 3] = [
+        (
+            "a.vert",
+            "layout(location = 0) in vec4 position;
+             layout(location = 0) out vec3 direction;
+             layout(binding = 0) uniform View { mat4 view; };
+             void main() { gl_Position = view * position; direction = normalize(gl_Position.xyz); }",
+        ),
+        (
+            "a.frag",
+            "layout(location = 0) in vec4 at;
+             layout(location = 0) out vec4 color;
+             layout(binding = 0) uniform sampler2D image;
+             void main() { color = texture(image, at.xy) * at.z + sqrt(abs(at.wzyx)); }",
+        ),
+        (
+            "a.comp",
+            "layout(local_size_x = 128) in;
+             layout(binding = 0) buffer Data { uvec4 data[]; };
+             shared uint tile[128];
+             void main() {
+                 uvec4 own = data[gl_GlobalInvocationID.x];
+                 tile[gl_LocalInvocationIndex] = own.x * own.y + own.z;
+                 barrier();
+                 data[gl_GlobalInvocationID.x] = own.yzwx * tile[127 - gl_LocalInvocationIndex] ^ own;
+             }",
+        ),
+    ];
+
     /// How many words a shader's code has, and in how many of them one flipped bit is reported as a mismatch.
-    fn damage_each_word(example: &str, target: Target) -> (usize, usize) {
+    fn damage_each_word((name, code): (&str, &str), target: Target) -> (usize, usize) {
         let options = Options::new();
-        let source =
-            Source::open(format!("{}/../../examples/{example}", env!("CARGO_MANIFEST_DIR")), &options).unwrap();
+        let source = Source::from_bytes(name, format!("#version 450\n{code}").as_bytes(), &options).unwrap();
         let entry = source.only_entry_point().unwrap();
         let lowered = entry.lower(target, entry.read().unwrap(), &options).unwrap();
         let cases = prismc_check::cases(&lowered.shader, lowered.subgroup_size).unwrap();
@@ -162,10 +191,10 @@ mod tests {
     #[test]
     fn damaged_binaries_are_caught() {
         for target in Target::all() {
-            for example in ["lighting.frag", "skinning.vert", "prefix_sum.comp"] {
+            for shader in SHADERS {
                 // Some bits do no harm: those of cache policies, hints, stricter waits, and the ends of literals.
-                let (words, caught) = damage_each_word(example, target);
-                assert!(words > 20 && 4 * caught >= 3 * words, "{example} on {target}: {caught} of {words}");
+                let (words, caught) = damage_each_word(shader, target);
+                assert!(words > 20 && 4 * caught >= 3 * words, "{} on {target}: {caught} of {words}", shader.0);
             }
         }
     }
