@@ -53,7 +53,9 @@ impl Folder {
     /// The command with these words, in which `EXAMPLES` and `KERNELS` stand for those folders.
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_prismc"));
-        command.args(line.split(' ').map(|word| word.replace("EXAMPLES", EXAMPLES).replace("KERNELS", KERNELS))).current_dir(self.0.path());
+        command
+            .args(line.split(' ').map(|word| word.replace("EXAMPLES", EXAMPLES).replace("KERNELS", KERNELS)))
+            .current_dir(self.0.path());
         command
     }
 
