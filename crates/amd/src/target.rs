@@ -36,9 +36,7 @@ impl Target for Gfx1030 {
     }
 
     fn passes(&self) -> &'static [(&'static str, &'static str)] {
-        static PASSES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
-            [backend::PASSES, emit::PASSES].concat()
-        });
+        static PASSES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| [backend::PASSES, emit::PASSES].concat());
         &PASSES
     }
 

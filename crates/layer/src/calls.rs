@@ -106,7 +106,8 @@ pub unsafe extern "system" fn create_graphics_pipelines(
 ) -> vk::Result {
     // SAFETY: the arguments are those of `vkCreateGraphicsPipelines`, and the new stages outlive the call.
     unsafe {
-        let Some(next) = next_function::<vk::PFN_vkCreateGraphicsPipelines>(device, c"vkCreateGraphicsPipelines") else {
+        let Some(next) = next_function::<vk::PFN_vkCreateGraphicsPipelines>(device, c"vkCreateGraphicsPipelines")
+        else {
             return NO_NEXT_LAYER;
         };
         let (mut infos, mut all_stages) = (array(infos, count as usize).to_vec(), Vec::new());

@@ -123,7 +123,8 @@ unsafe extern "system" fn create_device(
     let create = || unsafe {
         let link = take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO)?;
         let (instance, next) = (INSTANCES.get(physical)?.0, link.get_device_proc_addr?);
-        let create: vk::PFN_vkCreateDevice = typed((link.get_instance_proc_addr)(instance, c"vkCreateDevice".as_ptr()))?;
+        let create: vk::PFN_vkCreateDevice =
+            typed((link.get_instance_proc_addr)(instance, c"vkCreateDevice".as_ptr()))?;
         let result = create(physical, info, allocator, device);
         if result == vk::Result::SUCCESS {
             DEVICES.insert(*device, next);
@@ -150,7 +151,10 @@ fn own_function(name: &CStr, for_instance: bool) -> vk::PFN_vkVoidFunction {
     Some(unsafe { transmute::<*const (), unsafe extern "system" fn()>(function) })
 }
 
-unsafe extern "system" fn get_instance_proc_addr(instance: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+unsafe extern "system" fn get_instance_proc_addr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
     // SAFETY: the arguments are those of `vkGetInstanceProcAddr`.
     unsafe { own_function(CStr::from_ptr(name), true).or_else(|| INSTANCES.get(instance)?.1(instance, name)) }
 }

@@ -23,7 +23,8 @@ impl Module<'_> {
                 (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, &[ty, id, ..]) => {
                     let spec_id = self.decoration(id, Decoration::SpecId);
                     let Some((spec_id, text)) = values.iter().rfind(|given| Some(given.0) == spec_id) else { continue };
-                    let &(scalar, signed) = scalars.get(&ty).ok_or_else(|| error!("%{ty} is not a scalar type").at(inst.at))?;
+                    let &(scalar, signed) =
+                        scalars.get(&ty).ok_or_else(|| error!("%{ty} is not a scalar type").at(inst.at))?;
                     let bits = parse_value(*spec_id, text, scalar, signed)?;
                     if scalar == Scalar::Bool {
                         let op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };

@@ -6,8 +6,12 @@ use super::declarations::{Declarations, Words, is_internal};
 use crate::binary::{HEADER_WORDS, Instruction, encode, instructions, string_words};
 use crate::{EntryPoint, Result};
 
-const REFLECTION_EXTENSIONS: [&str; 4] =
-    ["SPV_GOOGLE_decorate_string", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type", "SPV_KHR_non_semantic_info"];
+const REFLECTION_EXTENSIONS: [&str; 4] = [
+    "SPV_GOOGLE_decorate_string",
+    "SPV_GOOGLE_hlsl_functionality1",
+    "SPV_GOOGLE_user_type",
+    "SPV_KHR_non_semantic_info",
+];
 
 /// An entry point whose function has been written.
 pub(super) struct Entry<'a> {

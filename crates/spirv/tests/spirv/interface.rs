@@ -85,7 +85,7 @@ fn several_entry_points_keep_their_own_interfaces() {
     assert!(shaders[0].to_string().contains(", 1.0") && shaders[1].to_string().contains(", 2.0"));
 
     let original = Module::parse(&input).unwrap();
-    let alone = original.write(&[original.read(0, &ReadOptions::default()).unwrap()]).unwrap();
+    let alone = original.write(&[original.read(0, &ReadOptions::default()).unwrap()], Default::default()).unwrap();
     crate::keep(&alone);
     assert_eq!((count(&alone, Op::EntryPoint), count(&alone, Op::ExecutionMode)), (1, 0));
 }

@@ -94,10 +94,12 @@ impl Selector<'_> {
         if self.func[high].op == IrOp::Undef && !low_half.1 {
             return low_half.0;
         }
-        if in_vgpr(low_half.0) && !low_half.1 && self.usage.values[low].count == 1 {
-            if let Some(pair) = self.compute_into_upper_half(high, low_half.0) {
-                return pair;
-            }
+        if in_vgpr(low_half.0)
+            && !low_half.1
+            && self.usage.values[low].count == 1
+            && let Some(pair) = self.compute_into_upper_half(high, low_half.0)
+        {
+            return pair;
         }
         let high_half = self.half(high);
         let signs = [low, high].map(|part| self.signed(part));

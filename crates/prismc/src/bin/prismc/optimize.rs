@@ -78,7 +78,9 @@ fn folder(args: &OptArgs, options: &Options) -> Result<(), Failure> {
                 fs::create_dir_all(parent).map_err(|error| Failure::in_file(parent, error))?;
                 return output::write_file(&destination, &bytes);
             }
-            Ok(_) => output::error(format_args!("{}: another shader has become {}", path.display(), destination.display())),
+            Ok(_) => {
+                output::error(format_args!("{}: another shader has become {}", path.display(), destination.display()))
+            }
             Err(message) => output::error(message),
         }
         failed = true;

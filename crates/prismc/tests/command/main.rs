@@ -1,5 +1,7 @@
 //! The command as users and scripts meet it.
 
+mod opt;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
