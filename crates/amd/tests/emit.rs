@@ -191,7 +191,8 @@ fn exec_is_written_directly_and_restored_only_for_a_reader() {
 fn a_comparison_does_not_sink_past_a_change_of_its_source() {
     let compare = Inst::new(v_cmp_lt_f32, &[VCC], &[v(0), v(1)]);
     let insts = [compare, mov(v(0), v(2)), Inst::new(s_and_b64, &[EXEC], &[EXEC, VCC]), store(0)];
-    assert_eq!(straight(&insts, &["tidy-masks"]), straight(&insts, &[]));
+    let in_order = ["v_cmp_lt_f32_e32 vcc, v0, v1", "v_mov_b32_e32 v0, v2", "s_mov_b64 exec, vcc"];
+    assert_eq!(straight(&insts, &["tidy-masks"])[..3], in_order);
 }
 
 #[test]

@@ -179,7 +179,7 @@ fn every_kernel_computes_the_same_once_written() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/kernels");
     let mut checked = 0;
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.extension().is_some_and(|extension| extension != "glsl") {
+        if path.extension().is_some_and(|extension| extension != "inc") {
             let (language, source) = (prismc_frontend::Language::Glsl, std::fs::read(&path).unwrap());
             let mut entries = prismc_frontend::compile(language, &path, &source, &Default::default()).unwrap();
             println!("{}", path.display());
