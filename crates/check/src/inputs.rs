@@ -228,7 +228,7 @@ impl Generator<'_> {
             MemTypeKind::Struct(ref members) => {
                 members.iter().for_each(|member| self.fill(buffer, member.ty, offset + u64::from(member.offset), role));
             }
-            MemTypeKind::Image(_) | MemTypeKind::Sampler | MemTypeKind::SampledImage(_) => {}
+            MemTypeKind::Image(_) | MemTypeKind::Sampler | MemTypeKind::SampledImage(_) | MemTypeKind::Opaque => {}
         }
     }
 

@@ -107,6 +107,7 @@ impl Executor<'_> {
             Op::Barrier(_) => {}
             op @ (Op::EmitVertex
             | Op::EndPrimitive
+            | Op::Opaque(..)
             | Op::Const(_)
             | Op::Undef
             | Op::Spec { .. }

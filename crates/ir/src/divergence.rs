@@ -165,13 +165,13 @@ impl Walk<'_> {
             Op::Load(Place::Path(var) | Place::Bytes { var, .. }) => {
                 let variable = &self.shader.vars[var];
                 match variable.space {
-                    Space::Local | Space::Output => true,
+                    Space::Local | Space::Output | Space::External => true,
                     Space::Input => !variable.io.builtin.is_some_and(|builtin| self.is_uniform_builtin(builtin)),
                     _ => false,
                 }
             }
             Op::Input(Slot::Builtin(builtin, _), ..) => !self.is_uniform_builtin(builtin),
-            Op::Input(..) | Op::Interpolate(..) | Op::Atomic(..) | Op::IsHelper => true,
+            Op::Input(..) | Op::Interpolate(..) | Op::Atomic(..) | Op::IsHelper | Op::Opaque(..) => true,
             Op::Image(image) => {
                 let per_pixel = self.shader.image_type(image.image).is_some_and(|ty| ty.dim == crate::Dim::Subpass);
                 per_pixel || matches!(image.kind, ImageKind::Atomic(_))

@@ -16,6 +16,8 @@ pub enum MemTypeKind {
     },
     /// A device address, loaded and stored as an `i64`.
     Address,
+    /// Something of a type that the IR lacks, loaded and stored whole.
+    Opaque,
     /// Indexed by column, then by row.
     Matrix {
         column: Type,
@@ -87,6 +89,7 @@ impl MemTypes {
         let measures = match kind {
             MemTypeKind::Value { ty, .. } => (ty.bytes(), ty.scalar.bytes()),
             MemTypeKind::Address => (8, 8),
+            MemTypeKind::Opaque => (4, 4),
             MemTypeKind::Matrix { column, columns, stride, row_major } => {
                 let count = if row_major { column.components } else { columns };
                 (stride.saturating_mul(count.into()), column.scalar.bytes())
@@ -147,6 +150,7 @@ impl MemTypes {
             match self[ty] {
                 MemTypeKind::Value { ty, .. } => break (ty, ty.scalar.bytes()),
                 MemTypeKind::Address => break (Type::I64, 8),
+                MemTypeKind::Opaque => break (Type::OPAQUE, 4),
                 MemTypeKind::Matrix { column, columns, stride, row_major } => {
                     path.next()?;
                     let scalar = column.scalar.bytes();

@@ -31,7 +31,7 @@ pub use ids::{Block, Id, IdVec, MemType, Pos, RegionId, Value, Var};
 pub use image::{Dim, ImageArg, ImageArgs, ImageKind, ImageOp, ImageType};
 pub use interface::{Builtin, Interpolation, Io, IoLeaf, Sampling, Slot};
 pub use layout::{MemTypeKind, MemTypes, Member, PathLayout};
-pub use op::{AtomicOp, Barrier, Derivative, Flags, MemoryKinds, Op, Place, Scope};
+pub use op::{AtomicOp, Barrier, Derivative, Effects, Flags, MemoryKinds, Op, Place, Scope};
 pub use shader::{Binding, Shader, SourcePosition, Space, Stage, VarFlags, Variable};
 pub use subgroup::SubgroupOp;
 pub use text::{ParseError, parse};

@@ -63,6 +63,9 @@ pub enum Op {
     EmitVertex,
     /// Ends a geometry shader's strip.
     EndPrimitive,
+    /// An instruction that the IR has no opinion on, on its way to SPIR-V output. The reader knows what its number
+    /// stands for.
+    Opaque(u32, Effects),
 
     /// Runs a region; see [`RegionKind`](crate::RegionKind) for the operands. It defines no value itself.
     Region(RegionId),
@@ -104,6 +107,7 @@ impl Op {
             Self::Image(image) => image.kind.writes(),
             Self::Store(_) | Self::Atomic(..) | Self::Output(_) | Self::Barrier(_) => true,
             Self::Discard | Self::Demote | Self::EmitVertex | Self::EndPrimitive => true,
+            Self::Opaque(_, effects) => !matches!(effects, Effects::None),
             _ => false,
         }
     }
@@ -114,13 +118,25 @@ impl Op {
         matches!(self, Self::Subgroup(_) | Self::Barrier(_)) || self.takes_derivatives()
     }
 
-    /// Whether it reads the other lanes of the quad, helpers included.
+    /// Whether it may read the other lanes of the quad, helpers included.
     pub const fn takes_derivatives(self) -> bool {
         match self {
             Self::Image(image) => image.has_implicit_lod(),
-            Self::Derivative(_) => true,
+            Self::Derivative(_) | Self::Opaque(..) => true,
             _ => false,
         }
+    }
+}
+
+crate::named_enum! {
+    /// What an opaque operation may do.
+    pub enum Effects {
+        /// Its result depends only on its operands, in the lanes that run it.
+        None = "none",
+        /// It may read and write all memory but local variables that are not exposed, and change the set of lanes.
+        Any = "any",
+        /// As `Any`, and it ends the invocation.
+        Ends = "ends",
     }
 }
 

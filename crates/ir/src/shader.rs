@@ -1,14 +1,38 @@
 //! A whole shader: its stage, its variables and its code.
 
-use crate::{Function, IdVec, ImageType, Io, MemType, MemTypeKind, MemTypes, PathLayout, Pos, Value, Var};
+use crate::{
+    Function, IdVec, ImageType, Inst, Io, MemType, MemTypeKind, MemTypes, Op, PathLayout, Pos, Scalar, Value, Var,
+};
 
 crate::named_enum! {
     /// A pipeline stage.
     pub enum Stage {
         Vertex = "vertex",
+        TessControl = "tess_control",
+        TessEvaluation = "tess_evaluation",
         Geometry = "geometry",
         Fragment = "fragment",
         Compute = "compute",
+        Task = "task",
+        Mesh = "mesh",
+        RayGeneration = "ray_generation",
+        Intersection = "intersection",
+        AnyHit = "any_hit",
+        ClosestHit = "closest_hit",
+        Miss = "miss",
+        Callable = "callable",
+    }
+}
+
+impl Stage {
+    /// Whether its invocations come in workgroups, with shared memory.
+    pub const fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
+
+    /// Whether it is part of a ray tracing pipeline.
+    pub fn traces_rays(self) -> bool {
+        self >= Self::RayGeneration
     }
 }
 
@@ -30,6 +54,8 @@ crate::named_enum! {
         Output = "output",
         /// Images and samplers.
         Resource = "resource",
+        /// Any other memory, such as a ray's payload. Opaque operations and later shaders may read and write it.
+        External = "external",
     }
 }
 
@@ -56,6 +82,8 @@ bitflags::bitflags! {
         const RESTRICT = 1 << 2;
         /// Declared to overlap others.
         const ALIASED = 1 << 3;
+        /// Opaque operations can reach it.
+        const EXPOSED = 1 << 4;
     }
 }
 
@@ -115,7 +143,7 @@ pub struct Shader {
     pub stage: Stage,
     /// The entry point's name.
     pub entry: String,
-    /// All ones outside the compute stage.
+    /// All ones in a stage without workgroups.
     pub workgroup_size: [u32; 3],
     /// The workgroup size is only the default of specialization constants, so no pass may rely on it.
     pub workgroup_size_overridable: bool,
@@ -184,6 +212,25 @@ impl Shader {
     /// Where `indices`, which are values of `func` without the descriptor index, lead inside a variable.
     pub fn follow(&self, func: &Function, var: Var, indices: &[Value]) -> Option<PathLayout> {
         self.types.follow(self.content_type(var), indices.iter().map(|&index| func.constant(index)))
+    }
+
+    /// What the shader has that only SPIR-V output takes, if anything.
+    pub fn spirv_only_feature(&self) -> Option<String> {
+        let is_opaque = |inst: &Inst| matches!(inst.op, Op::Opaque(..)) || inst.ty.scalar == Scalar::Opaque;
+        let holds_opaque = |kind: &MemTypeKind| match *kind {
+            MemTypeKind::Value { ty, .. } | MemTypeKind::Matrix { column: ty, .. } => ty.scalar == Scalar::Opaque,
+            MemTypeKind::Image(image) | MemTypeKind::SampledImage(image) => image.scalar == Scalar::Opaque,
+            _ => *kind == MemTypeKind::Opaque,
+        };
+        if !matches!(self.stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
+            Some(format!("the {} stage", self.stage))
+        } else if self.vars.iter().any(|variable| variable.space == Space::External) {
+            Some("external memory".into())
+        } else if self.types.pairs().any(|(_, kind)| holds_opaque(kind)) {
+            Some("an opaque type".into())
+        } else {
+            self.func.insts.iter().any(is_opaque).then(|| "an opaque operation or value".into())
+        }
     }
 
     /// `file:line` for a message, if the position is known.

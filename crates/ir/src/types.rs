@@ -13,17 +13,19 @@ crate::named_enum! {
         F16 = "f16",
         F32 = "f32",
         F64 = "f64",
+        /// A whole value of a type that the IR lacks. Only opaque operations look inside it, and no select takes it.
+        Opaque = "opaque",
     }
 }
 
 impl Scalar {
-    /// The width of a value; 1 for `bool`.
+    /// The width of a value; 1 for `bool`, and a nominal 32 for an opaque one.
     pub const fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
             Self::I8 => 8,
             Self::I16 | Self::F16 => 16,
-            Self::I32 | Self::F32 => 32,
+            Self::I32 | Self::F32 | Self::Opaque => 32,
             Self::I64 | Self::F64 => 64,
         }
     }
@@ -113,6 +115,7 @@ impl Type {
     pub const F16: Self = Scalar::F16.times(1);
     pub const F32: Self = Scalar::F32.times(1);
     pub const F64: Self = Scalar::F64.times(1);
+    pub const OPAQUE: Self = Scalar::Opaque.times(1);
 
     /// Whether there is no value.
     pub const fn is_void(self) -> bool {

@@ -45,7 +45,8 @@ pub fn optimize(words: &[u32]) -> Option<Vec<u32>> {
 /// The thread also keeps a panic from reaching the application.
 fn on_own_thread(words: &[u32]) -> Result<Vec<u32>, String> {
     thread::scope(|scope| {
-        let work = || prismc_spirv_opt::optimize(words, &Options::new()).map_err(|error| error.to_string());
+        let options = Options::new().exact_floats(env::var_os("PRISMC_LAYER_EXACT_FLOATS").is_some_and(|on| on == "1"));
+        let work = move || prismc_spirv_opt::optimize(words, &options).map_err(|error| error.to_string());
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let worker = worker.map_err(|error| format!("cannot start a thread: {error}"))?;
         worker.join().unwrap_or_else(|_| Err("internal error".to_owned()))

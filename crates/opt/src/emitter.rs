@@ -1,6 +1,8 @@
 //! The simplifying builder: what it is asked for is folded, rewritten and looked up before anything is appended.
 
-use prismc_ir::{Alu, Builder, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value};
+use prismc_ir::{
+    Alu, Builder, Effects, Flags, Function, Id, IdVec, Op, Place, Pos, RegionId, Scalar, Shader, Type, Value,
+};
 use smallvec::SmallVec;
 
 use crate::facts::FactTable;
@@ -30,12 +32,14 @@ pub struct Config<'a> {
     pub phase: Phase,
     /// The rules have already seen the code, and will again: a sweep simplifies only around what its hook changes.
     pub(crate) only_changes: bool,
+    /// The freedoms that rules may use, where an instruction has them.
+    pub(crate) freedoms: Flags,
 }
 
 impl<'a> Config<'a> {
     /// For a sweep that simplifies everything.
     pub fn new(target: &'a TargetOptions, disabled: PassSet, phase: Phase) -> Self {
-        Self { target, disabled, phase, only_changes: false }
+        Self { target, disabled, phase, only_changes: false, freedoms: Flags::FREEDOMS }
     }
 
     /// Whether `pass` is turned on.
@@ -274,7 +278,7 @@ impl<'a> Emitter<'a> {
     /// Appends an instruction just as given, unless an equal one is visible.
     pub fn intern(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
         if !(op.is_pure() || self.is_repeatable(op, flags)) || !self.config.runs(Pass::NumberValues) {
-            if matches!(op, Op::Discard | Op::Demote) {
+            if matches!(op, Op::Discard | Op::Demote | Op::Opaque(_, Effects::Any)) {
                 self.lanes_change();
             }
             return self.builder.push(op, ty, flags, args);
@@ -306,7 +310,8 @@ impl<'a> Emitter<'a> {
 
     /// Whether an instruction that is not pure still gives the same result when the same lanes run it again.
     fn is_repeatable(&self, op: Op, flags: Flags) -> bool {
-        matches!(op, Op::Derivative(_) | Op::Subgroup(_)) || self.aliasing.reads_fixed_memory(op, flags)
+        matches!(op, Op::Derivative(_) | Op::Subgroup(_) | Op::Opaque(_, Effects::None))
+            || self.aliasing.reads_fixed_memory(op, flags)
     }
 
     /// Whether a value is a constant, or a vector of them.

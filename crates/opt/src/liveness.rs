@@ -153,7 +153,8 @@ impl Solver<'_> {
     /// Whether only this shader's own reads of a variable can see what is stored there.
     fn is_private(&self, var: Var) -> bool {
         let variable = &self.shader.vars[var];
-        matches!(variable.space, Space::Local | Space::Shared) && !variable.flags.contains(VarFlags::ALIASED)
+        matches!(variable.space, Space::Local | Space::Shared)
+            && !variable.flags.intersects(VarFlags::ALIASED | VarFlags::EXPOSED)
     }
 
     fn solve(&mut self) {

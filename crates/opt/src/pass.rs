@@ -83,6 +83,8 @@ pub type Observer<'a> = &'a dyn Fn(Pass, &Shader);
 pub struct Settings<'a> {
     /// The optimizations to leave out. What the output needs to be legal still happens.
     pub disabled: PassSet,
+    /// No rewrite may change a float. SPIR-V output still leaves the driver the freedoms that the input did.
+    pub exact_floats: bool,
     /// For printing the IR.
     pub after_pass: Option<Observer<'a>>,
     /// Verifies the IR after each step. In debug builds, the environment variable `PRISMC_VERIFY` does so too.

@@ -1,6 +1,6 @@
 //! The order of the passes.
 
-use prismc_ir::Shader;
+use prismc_ir::{Flags, Shader};
 
 use crate::lower::{self};
 use crate::passes::{dead_code, flatten, forward, fuse_fma, hoist, nest, pack_pairs, promote, sink, unroll};
@@ -29,6 +29,9 @@ const MAX_ROUNDS: usize = 6;
 /// Optimizes a shader for SPIR-V output: vectors and paths stay.
 pub fn optimize(shader: &mut Shader, settings: &Settings) {
     let mut pipeline = Pipeline::new(shader, &TargetOptions::SPIRV, settings, Phase::Main);
+    if settings.exact_floats {
+        pipeline.config.freedoms = Flags::empty();
+    }
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
     pipeline.sweep();
     if pipeline.simplify() {
@@ -44,6 +47,9 @@ pub fn lower(
     settings: &Settings,
     target_lowering: TargetLowering,
 ) -> Result<(), Error> {
+    if settings.exact_floats {
+        shader.func.make_exact();
+    }
     let mut pipeline = Pipeline::new(shader, target, settings, Phase::Early);
     pipeline.step("the lowering of switches and outputs", &[], |shader, _| lower::prepare(shader))?;
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));

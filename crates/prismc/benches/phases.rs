@@ -13,9 +13,6 @@ use prismc_machine::target::{CodeSettings, Target};
 use prismc_opt::Settings;
 use prismc_spirv::{Module, ReadOptions};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const TARGETS: &[&dyn Target] = &[&prismc_amd::Gfx1030];
 /// Each shader's time is the best of this many.
 const REPEATS: usize = 3;

@@ -26,6 +26,7 @@ pub struct Options {
     pub(crate) writing: WriteOptions,
     pub(crate) subgroup_size: Option<u32>,
     unoptimized: bool,
+    exact_floats: bool,
     verify: bool,
     disabled: Vec<String>,
     watchers: Vec<(Pass, Watcher)>,
@@ -111,6 +112,13 @@ impl Options {
         self
     }
 
+    /// With `true`, no optimization uses the freedoms that Vulkan gives floats, such as regrouping and fusing. SPIR-V
+    /// output still leaves them to the driver.
+    pub fn exact_floats(mut self, exact: bool) -> Self {
+        self.exact_floats = exact;
+        self
+    }
+
     /// With `true`, verifies the IR after each pass and proves the register allocation. That is slow, and finds only
     /// faults of prismc's own.
     pub fn verify(mut self, verify: bool) -> Self {
@@ -135,15 +143,14 @@ impl Options {
     }
 
     pub(crate) fn selects(&self, name: &str, stage: Option<Stage>) -> bool {
+        macro_rules! same_name {
+            ($wanted:expr; $($stage:ident)*) => { match $wanted { $(frontend::Stage::$stage => Stage::$stage,)* } };
+        }
         let is_stage = |wanted| {
             stage
-                == match wanted {
-                    frontend::Stage::Vertex => Some(Stage::Vertex),
-                    frontend::Stage::Geometry => Some(Stage::Geometry),
-                    frontend::Stage::Fragment => Some(Stage::Fragment),
-                    frontend::Stage::Compute => Some(Stage::Compute),
-                    frontend::Stage::TessControl | frontend::Stage::TessEvaluation => None,
-                }
+                == Some(same_name!(wanted;
+                Vertex TessControl TessEvaluation Geometry Fragment Compute Task Mesh
+                RayGeneration Intersection AnyHit ClosestHit Miss Callable))
         };
         self.frontend.entry.as_ref().is_none_or(|wanted| wanted == name) && self.frontend.stage.is_none_or(is_stage)
     }
@@ -161,6 +168,7 @@ impl Options {
         let show = |pass: prismc_opt::Pass, shader: &Shader| self.show(pass.name(), shader);
         work(&Settings {
             disabled: prismc_opt::Pass::ALL.iter().copied().filter(is_off).collect(),
+            exact_floats: self.exact_floats,
             after_pass: (!self.watchers.is_empty()).then_some(&show),
             verify: self.verify,
         })

@@ -183,7 +183,7 @@ impl Source {
         let module = Module::parse(entries[0].spirv()?.0).map_err(|error| self.spirv_error(error))?;
         let read = |entry: &EntryPoint| {
             let keep_specialization = !self.options.freezes_specialization;
-            let options = ReadOptions { overrides: &self.options.specialization, keep_specialization };
+            let options = ReadOptions { overrides: &self.options.specialization, keep_specialization, for_spirv: true };
             let mut program = module.read(entry.spirv()?.1, &options).map_err(|error| self.spirv_error(error))?;
             change(&mut program.shader);
             Ok(program)
@@ -208,7 +208,7 @@ impl<'s> EntryPoint<'s> {
 
     /// The text of the IR that does not depend on a target, optimized unless [`Options::optimize`] says otherwise.
     pub fn to_ir(&self) -> Result<String> {
-        let mut shader = self.read()?;
+        let mut shader = self.read_for(true)?;
         self.source.options.run_optimizer(&mut shader);
         Ok(shader.to_string())
     }
@@ -223,21 +223,30 @@ impl<'s> EntryPoint<'s> {
 
     /// The unoptimized IR, with every specialization constant at its value.
     pub(crate) fn read(&self) -> Result<Shader> {
+        let shader = self.read_for(false)?;
+        match shader.spirv_only_feature() {
+            Some(feature) => Err(self.source.error(format!("{feature} is supported only in SPIR-V output"))),
+            None => Ok(shader),
+        }
+    }
+
+    fn read_for(&self, for_spirv: bool) -> Result<Shader> {
         if let Ok(Code::Ir(shader)) = &self.entry.code {
             return Ok(Shader::clone(shader));
         }
-        Ok(self.read_spirv(&self.source.options.specialization)?.1.shader)
+        let overrides = &self.source.options.specialization;
+        Ok(self.read_with(&ReadOptions { overrides, keep_specialization: false, for_spirv })?.1.shader)
     }
 
     /// Like [`EntryPoint::read`], with these values for specialization constants, and with the module.
     pub(crate) fn read_spirv(&self, overrides: &[(u32, String)]) -> Result<(Module<'s>, Program)> {
+        self.read_with(&ReadOptions { overrides, ..ReadOptions::default() })
+    }
+
+    fn read_with(&self, options: &ReadOptions) -> Result<(Module<'s>, Program)> {
         let (words, entry) = self.spirv()?;
         let module = Module::parse(words).map_err(|error| self.source.spirv_error(error))?;
-        let options = ReadOptions { overrides, keep_specialization: false };
-        let program = module.read(entry, &options).map_err(|error| self.source.spirv_error(error))?;
-        match program.foreign_float_mode {
-            Some(mode) => Err(self.source.error(format!("the float mode {mode} is supported only in SPIR-V output"))),
-            None => Ok((module, program)),
-        }
+        let program = module.read(entry, options).map_err(|error| self.source.spirv_error(error))?;
+        Ok((module, program))
     }
 }

@@ -32,6 +32,7 @@ use prismc_spirv::{ReadOptions, WriteOptions};
 pub struct Options {
     specialization: Vec<(u32, String)>,
     freezes_specialization: bool,
+    exact_floats: bool,
     writing: WriteOptions,
 }
 
@@ -54,13 +55,19 @@ impl Options {
         self
     }
 
+    /// With `true`, no optimization uses the freedoms that Vulkan gives floats. The driver still has them.
+    pub fn exact_floats(mut self, exact: bool) -> Self {
+        self.exact_floats = exact;
+        self
+    }
+
     /// With `true`, leaves out names, source text and line information.
     pub fn strip_debug(mut self, strip: bool) -> Self {
         self.writing.strip_debug = strip;
         self
     }
 
-    /// With `true`, leaves out the decorations that only reflection reads, such as HLSL semantics.
+    /// With `true`, leaves out the decorations that only reflection reads, such as HLSL semantics, and debug printing.
     pub fn strip_reflection(mut self, strip: bool) -> Self {
         self.writing.strip_reflection = strip;
         self
@@ -80,11 +87,12 @@ impl<'a> Module<'a> {
     /// The optimized module. The same options always give the same words.
     pub fn optimize(&self, options: &Options) -> Result<Vec<u32>, Error> {
         let keep_specialization = !options.freezes_specialization;
-        let reading = ReadOptions { overrides: &options.specialization, keep_specialization };
+        let reading = ReadOptions { overrides: &options.specialization, keep_specialization, for_spirv: true };
+        let settings = prismc_opt::Settings { exact_floats: options.exact_floats, ..Default::default() };
         let mut programs = Vec::new();
         for entry in 0..self.0.entry_points().len() {
             let mut program = self.0.read(entry, &reading).map_err(Error)?;
-            prismc_opt::optimize(&mut program.shader, &Default::default());
+            prismc_opt::optimize(&mut program.shader, &settings);
             programs.push(program);
         }
         self.0.write(&programs, options.writing).map_err(Error)

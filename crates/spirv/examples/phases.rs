@@ -17,7 +17,8 @@ fn rewrite(words: &[u32], times: &mut [Duration; PHASES.len()]) -> prismc_spirv:
     end_phase(0);
     let mut programs = Vec::new();
     for entry in 0..module.entry_points().len() {
-        let mut program = module.read(entry, &ReadOptions { keep_specialization: true, ..ReadOptions::default() })?;
+        let mut program = module
+            .read(entry, &ReadOptions { keep_specialization: true, for_spirv: true, ..ReadOptions::default() })?;
         end_phase(1);
         prismc_opt::optimize(&mut program.shader, &Default::default());
         end_phase(2);

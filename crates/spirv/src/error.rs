@@ -11,6 +11,8 @@ struct Details {
     message: String,
     word: Option<usize>,
     source: Option<String>,
+    /// The module may be valid, but the IR has no way to say what it does.
+    is_unsupported: bool,
 }
 
 /// The result of anything in this crate.
@@ -19,7 +21,18 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     #[cold]
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), word: None, source: None }))
+        Self(Box::new(Details { message: message.into(), word: None, source: None, is_unsupported: false }))
+    }
+
+    #[cold]
+    pub(crate) fn unsupported(what: impl fmt::Display) -> Self {
+        let mut error = Self::new(format!("{what} is supported only in SPIR-V output"));
+        error.0.is_unsupported = true;
+        error
+    }
+
+    pub(crate) fn is_unsupported(&self) -> bool {
+        self.0.is_unsupported
     }
 
     /// Says which instruction is at fault, unless that is known already.
@@ -76,4 +89,9 @@ macro_rules! ensure {
     ($condition:expr, $($text:tt)*) => { if !$condition { $crate::error::bail!($($text)*) } };
 }
 
-pub(crate) use {bail, ensure, error};
+/// Returns an [`Error`] that names, by a format string, something that only SPIR-V output can take.
+macro_rules! unsupported {
+    ($($text:tt)*) => { return Err($crate::Error::unsupported(format_args!($($text)*))) };
+}
+
+pub(crate) use {bail, ensure, error, unsupported};

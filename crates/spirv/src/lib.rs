@@ -6,7 +6,7 @@
 //! fn rewrite(bytes: &[u8]) -> prismc_spirv::Result<Vec<u32>> {
 //!     let words = prismc_spirv::words(bytes)?;
 //!     let module = Module::parse(&words)?;
-//!     let options = ReadOptions { keep_specialization: true, ..ReadOptions::default() };
+//!     let options = ReadOptions { keep_specialization: true, for_spirv: true, ..ReadOptions::default() };
 //!     let program = module.read(module.find_entry_point(None)?, &options)?;
 //!     // `program.shader` can be optimized here.
 //!     module.write(&[program], Default::default())
@@ -16,9 +16,11 @@
 mod binary;
 mod defaults;
 mod error;
+mod grammar;
 mod module;
 mod opcodes;
 mod read;
+mod template;
 mod write;
 
 use prismc_ir::{Flags, MemType, Shader, Var};
@@ -34,16 +36,18 @@ pub struct ReadOptions<'a> {
     /// Values for specialization constants, by `SpecId`. Each is parsed by its constant's type. As in Vulkan, an id
     /// that the module does not have is ignored.
     pub overrides: &'a [(u32, String)],
-    /// Keeps the other specialization constants overridable, for SPIR-V output. Otherwise they get their defaults.
+    /// Keeps the other specialization constants overridable. Otherwise they get their defaults.
     pub keep_specialization: bool,
+    /// The shader will only be written as SPIR-V again, so what the IR lacks is carried along and is no error.
+    pub for_spirv: bool,
 }
 
-/// What to leave out of a module. Neither changes its code.
+/// What to leave out of a module. Neither changes what it computes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WriteOptions {
     /// Names, source text and line information.
     pub strip_debug: bool,
-    /// The decorations that only reflection reads, such as HLSL semantics, and their extensions.
+    /// The decorations that only reflection reads, such as HLSL semantics, debug printing, and their extensions.
     pub strip_reflection: bool,
 }
 
@@ -52,9 +56,6 @@ pub struct WriteOptions {
 pub struct Program {
     pub shader: Shader,
     pub origin: Origin,
-    /// A float-controls mode that the IR's arithmetic does not follow. SPIR-V output keeps it; whatever else runs or
-    /// compiles the shader must refuse it.
-    pub foreign_float_mode: Option<&'static str>,
 }
 
 /// What ties a shader to the module that it was read from.
@@ -62,14 +63,16 @@ pub struct Program {
 pub struct Origin {
     /// The index of the entry point.
     entry: usize,
-    /// The id of each variable that the module declares outside functions, except for private ones.
+    /// The id of each variable that the module declares outside functions, except for those that became local.
     variables: Vec<(Var, u32)>,
     /// For the key of each `Op::Spec`: the constant's id, and the component if that is a vector.
     specs: Vec<(u32, Option<u8>)>,
     /// The specialization constants that were given a value: their ids and bits.
     frozen: FxHashMap<u32, u64>,
-    /// The id of the length of each overridable array, and of the pointer type behind each address.
+    /// The id of the length of each overridable array, and of the type behind each address and opaque type.
     type_operands: FxHashMap<MemType, u32>,
+    /// What each `Op::Opaque` stands for.
+    templates: Vec<template::Template>,
     /// The freedoms of undecorated arithmetic at 16, 32 and 64 bits.
     default_freedoms: [Flags; 3],
     /// Some conversion asks for rounding to nearest even, which a device need not do otherwise.

@@ -11,7 +11,7 @@ use crate::error::{bail, ensure, error};
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
     pub name: String,
-    /// `None` for a stage that the IR does not have.
+    /// `None` for an OpenCL kernel.
     pub stage: Option<Stage>,
     /// The offset of its instruction.
     pub(crate) at: u32,
@@ -25,6 +25,8 @@ pub struct EntryPoint {
 struct IdFacts {
     /// The offset of a function's `OpFunction`.
     function: u32,
+    /// The offset of the declaration of a type, a constant or a variable outside the functions.
+    declaration: u32,
     /// For a label: its index in [`Module::blocks`].
     block: u32,
     /// The offset of its `OpName`.
@@ -163,7 +165,10 @@ impl<'a> Module<'a> {
                     self.apply_group(inst.operands[0], target, Some(member))?;
                 }
             }
-            op if op.is_type() || op.is_constant() => self.declarations_start = self.declarations_start.min(inst.at),
+            op if op.is_type() || op.is_constant() || matches!(op, Op::Variable | Op::Undef) => {
+                self.declarations_start = self.declarations_start.min(inst.at);
+                self.facts.entry(inst.word(usize::from(!op.is_type()))?).declaration = inst.at as u32;
+            }
             _ => {}
         }
         Ok(())
@@ -235,6 +240,25 @@ impl<'a> Module<'a> {
         Instruction::decode(self.words, at as usize)
     }
 
+    /// The instruction that declares a type, a constant or a variable outside the functions.
+    pub(crate) fn definition(&self, id: u32) -> Result<Instruction<'a>> {
+        match self.facts.get(id).declaration {
+            0 => bail!("%{id} is used but not declared"),
+            at => self.instruction(at),
+        }
+    }
+
+    /// The text of the `OpString` or `OpExtInstImport` with this id.
+    pub(crate) fn text(&self, op: Op, id: u32) -> Result<String> {
+        let found = self.preamble.iter().find(|inst| inst.op == op && inst.operands.first() == Some(&id));
+        Ok(found.ok_or_else(|| error!("%{id} is not an Op{op:?}"))?.string(1)?.0)
+    }
+
+    /// Whether an instruction set never affects what a shader computes.
+    pub(crate) fn is_non_semantic(&self, set: u32) -> bool {
+        self.text(Op::ExtInstImport, set).is_ok_and(|name| is_non_semantic(&name))
+    }
+
     pub(crate) fn block(&self, label: u32) -> Result<BlockSpan> {
         match self.facts.get(label).block {
             0 => bail!("%{label} is not a label"),
@@ -291,15 +315,29 @@ fn entry_point(inst: Instruction) -> Result<EntryPoint> {
     let model = ExecutionModel::from_u32(number).ok_or_else(|| error!("execution model {number} is unknown"))?;
     let stage = match model {
         ExecutionModel::Vertex => Some(Stage::Vertex),
+        ExecutionModel::TessellationControl => Some(Stage::TessControl),
+        ExecutionModel::TessellationEvaluation => Some(Stage::TessEvaluation),
         ExecutionModel::Geometry => Some(Stage::Geometry),
         ExecutionModel::Fragment => Some(Stage::Fragment),
         ExecutionModel::GLCompute => Some(Stage::Compute),
-        _ => None,
+        ExecutionModel::TaskEXT | ExecutionModel::TaskNV => Some(Stage::Task),
+        ExecutionModel::MeshEXT | ExecutionModel::MeshNV => Some(Stage::Mesh),
+        ExecutionModel::RayGenerationKHR => Some(Stage::RayGeneration),
+        ExecutionModel::IntersectionKHR => Some(Stage::Intersection),
+        ExecutionModel::AnyHitKHR => Some(Stage::AnyHit),
+        ExecutionModel::ClosestHitKHR => Some(Stage::ClosestHit),
+        ExecutionModel::MissKHR => Some(Stage::Miss),
+        ExecutionModel::CallableKHR => Some(Stage::Callable),
+        ExecutionModel::Kernel => None,
     };
     let (name, interface) = inst.string(2)?;
     let mut interface = interface.to_vec();
     interface.sort_unstable();
     Ok(EntryPoint { name, stage, at: inst.at as u32, model, function: inst.word(1)?, interface })
+}
+
+pub(crate) fn is_non_semantic(instruction_set: &str) -> bool {
+    instruction_set.starts_with("NonSemantic.") || instruction_set.contains("DebugInfo")
 }
 
 fn is_terminator(op: Op) -> bool {

@@ -165,7 +165,7 @@ impl<'a> Index<'a> {
         model: Option<ExecutionModel>,
     ) -> Vec<(u32, u32)> {
         let is_per_vertex_stage = match model {
-            Some(ExecutionModel::TessellationControl) => true,
+            Some(ExecutionModel::TessellationControl | ExecutionModel::MeshEXT | ExecutionModel::MeshNV) => true,
             Some(ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry) => class == StorageClass::Input,
             _ => false,
         };

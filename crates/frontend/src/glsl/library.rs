@@ -9,7 +9,6 @@ use glslang::{
 
 use crate::Stage;
 
-const VULKAN: Target = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
 const NO_DEFINES: Option<&[(&str, Option<&str>)]> = None;
 
 /// The first error in glslang's log.
@@ -30,24 +29,24 @@ pub(super) fn preprocess(
     includes: &mut dyn IncludeHandler,
 ) -> Result<String, Complaint> {
     let options = CompilerOptions {
-        target: if vulkan { VULKAN } else { Target::None(None) },
+        target: if vulkan { target(stage) } else { Target::None(None) },
         // Drivers too forgive the likes of `#endif NAME` and `#define __GUARD__`.
         messages: ShaderMessage::ONLY_PREPROCESSOR | ShaderMessage::RELAXED_ERRORS,
         ..CompilerOptions::default()
     };
-    let source = ShaderSource::from(source);
+    let (compiler, source) = (compiler(), ShaderSource::from(source));
     let input = ShaderInput::new(&source, convert(stage), &options, NO_DEFINES, Some(includes))?;
-    Ok(Shader::new(compiler(), input).parse()?.get_preprocessed_code())
+    Ok(Shader::new(compiler, input).parse()?.get_preprocessed_code())
 }
 
 /// Compiles to SPIR-V. The relaxed Vulkan rules allow loose uniforms but mistreat some uses of
 /// samplers, so source that `may_be_vulkan` gets the strict rules first.
 pub(super) fn compile(source: String, stage: Stage, may_be_vulkan: bool) -> Result<Vec<u32>, Complaint> {
-    let options = CompilerOptions { target: VULKAN, ..CompilerOptions::default() };
-    let source = ShaderSource::from(source);
+    let options = CompilerOptions { target: target(stage), ..CompilerOptions::default() };
+    let (compiler, source) = (compiler(), ShaderSource::from(source));
     let compile_under = |rules| {
         let input = ShaderInput::new(&source, convert(stage), &options, NO_DEFINES, None)?;
-        let mut builder = Shader::new(compiler(), input);
+        let mut builder = Shader::new(compiler, input);
         // These only stop glslang from demanding locations and bindings: the crate cannot run the
         // mapper that would assign them.
         builder.options(rules | ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS);
@@ -59,6 +58,13 @@ pub(super) fn compile(source: String, stage: Stage, may_be_vulkan: bool) -> Resu
     Ok(compile_under(ShaderOptions::VULKAN_RULES_RELAXED)?)
 }
 
+/// Mesh shading and ray tracing need SPIR-V 1.4.
+fn target(stage: Stage) -> Target {
+    let spirv_version = if stage >= Stage::Task { SpirvVersion::SPIRV1_4 } else { SpirvVersion::SPIRV1_3 };
+    Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version }
+}
+
+/// Sets glslang up, which must come before any other call into it.
 fn compiler() -> &'static Compiler {
     Compiler::acquire().expect("glslang's initialization has no way to fail")
 }
@@ -71,6 +77,14 @@ fn convert(stage: Stage) -> ShaderStage {
         Stage::Geometry => ShaderStage::Geometry,
         Stage::Fragment => ShaderStage::Fragment,
         Stage::Compute => ShaderStage::Compute,
+        Stage::Task => ShaderStage::Task,
+        Stage::Mesh => ShaderStage::Mesh,
+        Stage::RayGeneration => ShaderStage::RayGeneration,
+        Stage::Intersection => ShaderStage::Intersect,
+        Stage::AnyHit => ShaderStage::AnyHit,
+        Stage::ClosestHit => ShaderStage::ClosestHit,
+        Stage::Miss => ShaderStage::Miss,
+        Stage::Callable => ShaderStage::Callable,
     }
 }
 

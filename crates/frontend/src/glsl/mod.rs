@@ -29,9 +29,8 @@ const PREFIX: &str = "prismcName_";
 
 pub(crate) fn compile(path: &Path, text: &str, options: &Options) -> Result<Vec<EntryPoint>, Error> {
     let stage = options.stage.or_else(|| Stage::from_path(path)).ok_or_else(|| {
-        let message = "the file name does not tell the stage: give the stage, \
-                       or end the name in .vert, .tesc, .tese, .geom, .frag or .comp";
-        Error::new(path, message)
+        let advice = format!("give the stage, or name the file with one of the extensions {}", Stage::NAMES);
+        Error::new(path, format!("the file name does not tell the stage: {advice}"))
     })?;
     if let Some(entry) = options.entry.as_ref().filter(|entry| *entry != "main") {
         return Err(Error::new(path, format!("no entry point `{entry}`: GLSL has only `main`")));

@@ -275,6 +275,10 @@ impl<'a> Parser<'a> {
             "clock" => Op::Clock(self.text.parenthesized(scope)?),
             "emit_vertex" => Op::EmitVertex,
             "end_primitive" => Op::EndPrimitive,
+            "opaque" => self.text.parenthesized(|text| {
+                let effects = |text: &mut Cursor| text.expect_with("effects", crate::Effects::from_name);
+                Ok(Op::Opaque(text.number()?, after_comma(text, effects)?))
+            })?,
             "exit" => Op::Exit(self.enclosing_region()?),
             "continue" => Op::Continue(self.enclosing_region()?),
             "unreachable" => Op::Unreachable,

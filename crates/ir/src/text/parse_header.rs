@@ -118,6 +118,8 @@ fn memory_type(text: &mut Cursor, types: &mut MemTypes) -> Parsed<MemType> {
         MemTypeKind::Sampler
     } else if text.eat("address") {
         MemTypeKind::Address
+    } else if text.eat("opaque") {
+        MemTypeKind::Opaque
     } else {
         let (ty, signed) = signed_type(text)?;
         MemTypeKind::Value { ty, signed }

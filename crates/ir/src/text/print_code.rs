@@ -159,6 +159,7 @@ impl<'a> Printer<'a> {
             Op::Clock(scope) => write!(out, "clock({scope})"),
             Op::EmitVertex => write!(out, "emit_vertex"),
             Op::EndPrimitive => write!(out, "end_primitive"),
+            Op::Opaque(number, effects) => write!(out, "opaque({number}, {effects})"),
             Op::Exit(region) => write!(out, "exit ^{}", self.regions.of(region)),
             Op::Continue(region) => write!(out, "continue ^{}", self.regions.of(region)),
             Op::Unreachable => write!(out, "unreachable"),

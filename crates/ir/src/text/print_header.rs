@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{VERSION, write_flags};
 use crate::eval::{from_f64, to_f64};
-use crate::{IdVec, ImageType, Io, MemType, MemTypeKind, MemTypes, Scalar, Shader, Space, Stage, Type, Var, Variable};
+use crate::{IdVec, ImageType, Io, MemType, MemTypeKind, MemTypes, Scalar, Shader, Space, Type, Var, Variable};
 
 /// A constant.
 pub(super) struct Literal(pub Scalar, pub u64);
@@ -56,7 +56,7 @@ pub(super) fn variable_labels(shader: &Shader) -> IdVec<Var, String> {
 
 pub(super) fn write_header(out: &mut dyn Write, shader: &Shader, labels: &IdVec<Var, String>) -> fmt::Result {
     write!(out, "prismc-ir {VERSION}\n{} {}", shader.stage, Quoted(&shader.entry))?;
-    if shader.stage == Stage::Compute {
+    if shader.stage.has_workgroups() {
         let [x, y, z] = shader.workgroup_size;
         write!(out, " workgroup({x}, {y}, {z})")?;
     }
@@ -130,6 +130,7 @@ fn write_type(out: &mut dyn Write, types: &MemTypes, ty: MemType) -> fmt::Result
     match types[ty] {
         MemTypeKind::Value { ty, signed } => out.write_str(&signed_type(ty, signed)),
         MemTypeKind::Address => out.write_str("address"),
+        MemTypeKind::Opaque => out.write_str("opaque"),
         MemTypeKind::Matrix { column, columns, stride, row_major } => {
             write!(out, "matrix({column}, {columns}")?;
             if stride != column.bytes() {

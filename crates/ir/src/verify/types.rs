@@ -85,6 +85,7 @@ pub(super) fn check(shader: &Shader, value: Value) -> Checked {
         Op::IsHelper => inst.only_in(Stage::Fragment).and(inst.is(&[], Type::BOOL)),
         Op::Clock(_) => inst.is(&[], Type::I64),
         Op::EmitVertex | Op::EndPrimitive => inst.only_in(Stage::Geometry).and(inst.is(&[], Type::VOID)),
+        Op::Opaque(..) => Ok(()),
         Op::Barrier(_) | Op::Unreachable | Op::Return => inst.is(&[], Type::VOID),
         Op::Region(_) | Op::Exit(_) | Op::Continue(_) => inst.gives(Type::VOID),
     }
@@ -106,6 +107,7 @@ fn alu_takes(alu: Alu, from: Type, to: Type) -> bool {
     let (source, result) = (from.scalar, to.scalar);
     let bits = |ty: Type| ty.scalar.bits() * u32::from(ty.components);
     match alu {
+        _ if source == Scalar::Opaque || result == Scalar::Opaque => false,
         FLdexp | FExponent => source.is_float(),
         FQuantize => source == Scalar::F32,
         FCross => source.is_float() && from.components == 3,

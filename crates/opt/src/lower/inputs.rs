@@ -108,6 +108,7 @@ fn read_leaf(out: &mut Emitter, leaf: &IoLeaf, at: Option<At>) -> Value {
     let ty = leaf.scalar.times(1);
     match leaf.scalar {
         Scalar::Bool | Scalar::I32 | Scalar::F32 => word(out, leaf.slot, ty),
+        Scalar::Opaque => unreachable!("`prepare` refuses opaque types"),
         Scalar::F16 | Scalar::I8 | Scalar::I16 => {
             let (narrow, wide) = if ty == Type::F16 { (Alu::FConvert, Type::F32) } else { (Alu::UConvert, Type::I32) };
             let wide = word(out, leaf.slot, wide);

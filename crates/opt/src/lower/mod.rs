@@ -14,7 +14,7 @@ mod paths;
 mod select_arrays;
 mod switches;
 
-use prismc_ir::{Op, Shader, Stage};
+use prismc_ir::{Op, Shader};
 
 use crate::Error;
 pub(crate) use accesses::accesses;
@@ -25,8 +25,8 @@ pub(crate) use select_arrays::select_arrays;
 /// Gives specialization constants their defaults. Turns switches into branches, and outputs into local variables that
 /// are handed over at the end.
 pub(crate) fn prepare(shader: &mut Shader) -> Result<(), Error> {
-    if shader.stage == Stage::Geometry {
-        return Err(Error::Unsupported("the geometry stage".into()));
+    if let Some(feature) = shader.spirv_only_feature() {
+        return Err(Error::Unsupported(feature));
     }
     inputs::check_placed(shader)?;
     for inst in shader.func.insts.iter_mut() {

@@ -120,6 +120,7 @@ fn path_to(types: &MemTypes, mut ty: MemType, mut offset: u32) -> SmallVec<[u32;
 fn hand_over(editor: &mut Editor, leaf: &IoLeaf, value: Value) {
     let word = match leaf.scalar {
         Scalar::I32 | Scalar::F32 => value,
+        Scalar::Opaque => unreachable!("`prepare` refuses opaque types"),
         Scalar::F16 => editor.push(Op::Alu(Alu::FConvert), Type::F32, &[value]),
         Scalar::I8 | Scalar::I16 => {
             editor.push(Op::Alu(if leaf.signed { Alu::SConvert } else { Alu::UConvert }), Type::I32, &[value])

@@ -59,7 +59,7 @@ impl Flattener<'_> {
         let func = &*self.func;
         let data = &func.regions[region];
         let ends = |op: Op| data.arms.iter().filter(|&&arm| func[func.terminator(arm)].op == op).count() as u32;
-        if data.kind != RegionKind::If {
+        if data.kind != RegionKind::If || data.results.iter().any(|&result| func.ty(result) == Type::OPAQUE) {
             return false;
         }
         let arriving = ends(Op::Exit(region));

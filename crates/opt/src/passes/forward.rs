@@ -11,7 +11,7 @@
 use prismc_ir::{Alu, Block, Flags, Function, Op, Place, RegionKind, Shader, Space, Value};
 
 use super::edit::{self, Replacements};
-use super::memory::{Aliasing, Overlap, overlap_class};
+use super::memory::{Aliasing, Overlap, opaque_effects_reach, overlap_class};
 
 /// How many accesses are remembered, which keeps the pass linear.
 const WINDOW: usize = 64;
@@ -185,6 +185,7 @@ fn may_write(shader: &Shader, op: Op, place: Place) -> bool {
         Op::Image(image) => may_overlap(shader, Place::Path(image.image), place),
         Op::Barrier(_) => space != Space::Local,
         Op::EmitVertex => space == Space::Output,
+        Op::Opaque(..) => place.var().is_none_or(|var| opaque_effects_reach(shader, var)),
         _ => false,
     }
 }

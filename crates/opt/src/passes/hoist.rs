@@ -126,7 +126,7 @@ impl Hoister<'_> {
                 choice.is_certain = false;
             } else if self.is_invariant(value, choice) {
                 self.choose_within_budget(value, choice);
-            } else if matches!(self.func[value].op, Op::Discard | Op::Demote) {
+            } else if matches!(self.func[value].op, Op::Discard | Op::Demote | Op::Opaque(..)) {
                 choice.is_certain = false;
             }
         }

@@ -13,7 +13,7 @@ pub(crate) struct Aliasing {
 impl Aliasing {
     pub fn new(shader: &Shader) -> Self {
         let mut written = IdVec::filled(shader.vars.len(), false);
-        let (mut addresses_written, mut emits_vertices) = (false, false);
+        let (mut addresses_written, mut emits_vertices, mut has_opaque_effects) = (false, false, false);
         shader.func.walk(prismc_ir::Function::BODY, &mut |value| match shader.func[value].op {
             Op::Store(place) | Op::Atomic(place, ..) => match place.var() {
                 Some(var) => written[var] = true,
@@ -21,8 +21,13 @@ impl Aliasing {
             },
             Op::Image(image) if image.kind.writes() => written[image.image] = true,
             Op::EmitVertex => emits_vertices = true,
+            op @ Op::Opaque(..) => has_opaque_effects |= op.has_side_effects(),
             _ => {}
         });
+        if has_opaque_effects {
+            addresses_written = true;
+            shader.vars.ids().for_each(|var| written[var] |= opaque_effects_reach(shader, var));
+        }
         let overlaps = |var: Var| overlap_class(shader, var);
         let mut class_written = [false; 4];
         class_written[Overlap::Buffers as usize] = addresses_written;
@@ -56,6 +61,19 @@ impl Aliasing {
             _ => false,
         };
         fixed && !flags.intersects(Flags::VOLATILE | Flags::COHERENT)
+    }
+}
+
+/// Whether only the shader's own loads and stores can touch a variable.
+pub(crate) fn is_unexposed_local(shader: &Shader, var: Var) -> bool {
+    shader.vars[var].space == Space::Local && !shader.vars[var].flags.contains(VarFlags::EXPOSED)
+}
+
+/// Whether an opaque operation may change a variable.
+pub(crate) fn opaque_effects_reach(shader: &Shader, var: Var) -> bool {
+    match shader.vars[var].space {
+        Space::Resource => shader.image_type(var).is_some_and(|image| image.storage),
+        space => !space.is_read_only() && !is_unexposed_local(shader, var),
     }
 }
 

@@ -9,6 +9,7 @@ use prismc_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::memory::is_unexposed_local;
 use crate::emitter::Values;
 
 /// What becomes of a load or store.
@@ -99,7 +100,7 @@ fn survey(shader: &Shader) -> (Vec<(Var, Value)>, Pinned) {
     let (mut accesses, mut pinned) = (Vec::new(), Pinned::default());
     func.walk(Function::BODY, &mut |value| {
         let (Op::Load(place) | Op::Store(place) | Op::Atomic(place, ..)) = func[value].op else { return };
-        let Some(var) = place.var().filter(|&var| shader.vars[var].space == Space::Local) else { return };
+        let Some(var) = place.var().filter(|&var| is_unexposed_local(shader, var)) else { return };
         let path = func.split_access(value).0;
         if !matches!(func[value].op, Op::Load(Place::Path(_)) | Op::Store(Place::Path(_))) {
             return pinned.entry(var).or_default().push(Part { offset: 0, ty: shader.vars[var].ty, depth: 0 });
@@ -203,6 +204,7 @@ fn leaf(shader: &Shader, var: Var, part: Part, path: &[Value]) -> Option<(Slot, 
             let scalar = column.scalar.bytes();
             if row_major { (index * scalar, column, stride) } else { (index * stride, column, scalar) }
         }
+        MemTypeKind::Opaque => (0, Type::OPAQUE, 4),
         _ => (0, Type::I64, 8),
     };
     let component = match indices.next() {

@@ -187,7 +187,8 @@ impl<'m, 'a> Match<'m, 'a> {
         }
         allowed &= (asked | self.flags) & (self.flags | !Flags::RELAXED);
         let kept = if rule.keeps_no_wrap { Flags::FREEDOMS | Flags::NO_WRAP } else { Flags::FREEDOMS };
-        allowed.contains(rule.freedoms).then_some(allowed & kept)
+        let usable = allowed & (self.out.config.freedoms | !Flags::FREEDOMS);
+        usable.contains(rule.freedoms).then_some(allowed & kept)
     }
 
     /// A rule must not turn what the target has into what it would have to expand.

@@ -29,7 +29,7 @@ fn typings(rule: &Rule) -> Vec<Vec<Scalar>> {
     for (index, node) in rule.pattern.iter().enumerate() {
         let class = usize::from(node.class);
         let longer = |earlier: &Vec<Scalar>| -> Vec<Vec<Scalar>> {
-            let allowed = Scalar::ALL.iter().filter(|&&scalar| node.types >> scalar as u8 & 1 != 0);
+            let allowed = Scalar::ALL.iter().filter(|&&scalar| u16::from(node.types) >> scalar as u8 & 1 != 0);
             let allowed = allowed.filter(|&&scalar| class == index || scalar == earlier[class]);
             allowed.map(|&scalar| [&earlier[..], &[scalar]].concat()).collect()
         };

@@ -5,7 +5,7 @@ use spirv::{Decoration, FPRoundingMode, Op};
 
 use super::Reader;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure};
+use crate::error::{ensure, unsupported};
 use crate::{Result, opcodes};
 
 /// A comparison that is the IR's with swapped operands, or its negation, or both: `(alu, swapped, negated)`.
@@ -32,7 +32,9 @@ impl Reader<'_> {
         self.set_freedoms(inst.operands.get(1).copied().unwrap_or(0));
         let value = match inst.op {
             Op::CompositeConstruct | Op::CompositeExtract | Op::CompositeInsert => return self.composite(inst),
-            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => return self.composite(inst),
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR | Op::CompositeConstructReplicateEXT => {
+                return self.composite(inst);
+            }
             Op::Select => return self.select_instruction(inst),
             Op::Transpose | Op::MatrixTimesScalar | Op::MatrixTimesMatrix | Op::OuterProduct => {
                 return self.matrix_instruction(inst);
@@ -67,7 +69,7 @@ impl Reader<'_> {
                 Ok(Alu::FConvert)
             }
             Some(Some(FPRoundingMode::RTZ)) => Ok(Alu::FConvertRtz),
-            _ => bail!("rounding toward an infinity is not supported"),
+            _ => unsupported!("rounding toward an infinity"),
         }
     }
 
@@ -155,12 +157,12 @@ impl Reader<'_> {
             Op::Fwidth => self.width([Derivative::X, Derivative::Y], inst),
             Op::FwidthFine => self.width([Derivative::XFine, Derivative::YFine], inst),
             Op::FwidthCoarse => self.width([Derivative::XCoarse, Derivative::YCoarse], inst),
-            op => bail!("Op{op:?} is not supported"),
+            op => unsupported!("Op{op:?}"),
         }
     }
 
     pub(super) fn require_quads(&self, inst: Instruction) -> Result<()> {
-        let has_quads = matches!(self.shader.stage, Stage::Fragment | Stage::Compute);
+        let has_quads = self.shader.stage == Stage::Fragment || self.shader.stage.has_workgroups();
         ensure!(has_quads, "Op{:?} needs derivatives, which {} shaders do not have", inst.op, self.shader.stage);
         Ok(())
     }

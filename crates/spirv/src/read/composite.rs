@@ -1,6 +1,6 @@
 //! Building vectors and aggregates, and taking them apart.
 
-use prismc_ir::{Alu, Op as Ir, Value};
+use prismc_ir::{Alu, Op as Ir, Type, Value};
 use spirv::Op;
 
 use super::Reader;
@@ -9,7 +9,7 @@ use super::types::{Kind, Ty};
 use super::values::{Entry, Leaves, Meaning};
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure};
+use crate::error::{bail, ensure, unsupported};
 
 impl Reader<'_> {
     pub(super) fn composite(&mut self, inst: Instruction) -> Result<()> {
@@ -20,6 +20,7 @@ impl Reader<'_> {
                 self.insert(self.object(inst.word(3)?)?, inst.rest(4)?, self.object(inst.word(2)?)?)?
             }
             Op::CopyLogical => self.copy_logical(self.object(inst.word(2)?)?, self.ty(inst.word(0)?)?)?,
+            Op::CompositeConstructReplicateEXT => self.replicate(self.ty(inst.word(0)?)?, inst.word(2)?)?,
             _ => self.copy_object(inst)?,
         };
         self.define(inst, entry)
@@ -61,6 +62,14 @@ impl Reader<'_> {
             self.append_leaves(part, &mut leaves)?;
         }
         Ok(self.gather(ty, &leaves))
+    }
+
+    /// A vector or an aggregate all of whose parts are one value.
+    pub(super) fn replicate(&mut self, ty: Ty, part: u32) -> Result<Entry> {
+        let leaf = self.types[ty].leaf;
+        let count = if leaf.is_vector() { leaf.components.into() } else { self.types.part_count(ty)? as usize };
+        self.spend(count)?;
+        self.construct(ty, &vec![part; count])
     }
 
     /// A column, element or member of an aggregate.
@@ -200,6 +209,9 @@ impl Reader<'_> {
     }
 
     pub(super) fn select(&mut self, mut condition: Value, a: Value, b: Value) -> Result<Value> {
+        if self.type_of(a) == Type::OPAQUE {
+            unsupported!("choosing between opaque values");
+        }
         if !self.type_of(condition).is_vector() {
             condition = self.broadcast(condition, self.type_of(a).components)?;
         }

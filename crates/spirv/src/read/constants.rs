@@ -10,7 +10,7 @@ use super::values::Meaning;
 use crate::Result;
 use crate::binary::Instruction;
 use crate::defaults::parse_value;
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
 
 impl Reader<'_> {
     pub(super) fn declare_constant(&mut self, inst: Instruction) -> Result<()> {
@@ -22,6 +22,10 @@ impl Reader<'_> {
                 inst.rest(2)?.iter().try_for_each(|&id| self.require_constant(id))?;
                 self.construct(ty, inst.rest(2)?)?
             }
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                self.require_constant(inst.word(2)?)?;
+                self.replicate(ty, inst.word(2)?)?
+            }
             Op::SpecConstantOp => return self.spec_operation(inst),
             _ => {
                 let value = self.scalar_constant(inst)?;
@@ -29,6 +33,20 @@ impl Reader<'_> {
             }
         };
         self.define(inst, entry)
+    }
+
+    /// A constant that the IR cannot evaluate is one whose value is not known yet.
+    pub(super) fn carry_constant(&mut self, inst: Instruction) -> Result<()> {
+        let (id, ty) = (inst.word(1)?, self.types[self.ty(inst.word(0)?)?].leaf);
+        ensure!(!ty.is_void(), "Op{:?} of this type is not supported", inst.op);
+        if let Some(spec_id) = self.module.decoration(id, Decoration::SpecId) {
+            let stays = self.options.keep_specialization && self.options.overrides.iter().all(|set| set.0 != spec_id);
+            ensure!(stays, "fixing specialization constant {spec_id} is not supported for its type");
+        }
+        let component = |index| self.overridable(id, ty.is_vector().then_some(index), ty.scalar, 0);
+        let components: Components = (0..ty.components).map(component).collect();
+        let value = self.vector(&components);
+        self.define_leaf(inst, value)
     }
 
     /// Outside functions, every value that is no pointer is a constant.
@@ -115,7 +133,7 @@ impl Reader<'_> {
                 let operands: Vec<_> = operands.map(|(&arg, bits)| &bits[..func.ty(arg).components.into()]).collect();
                 eval::vector(alu, ty, func.ty(func.args(value)[0]), &operands, &mut result[..ty.components.into()]);
             }
-            _ => bail!("this operation is not allowed in a specialization constant"),
+            _ => unsupported!("this operation in a specialization constant"),
         }
         Ok(result)
     }
@@ -137,7 +155,9 @@ impl Reader<'_> {
     /// A constant that the IR needs to know at compile time.
     pub(super) fn literal(&self, id: u32) -> Result<u32> {
         let (bits, overridable) = self.integer_constant(id)?;
-        ensure!(!overridable, "an overridable specialization constant (%{id}) is not supported here; give it a value");
+        if overridable {
+            unsupported!("an overridable specialization constant (%{id}) in this place");
+        }
         Ok(bits as u32)
     }
 }

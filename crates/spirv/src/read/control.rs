@@ -14,7 +14,7 @@ use super::types::{Kind, Ty};
 use super::values::{Entry, Meaning};
 use crate::Result;
 use crate::binary::{Instruction, instructions};
-use crate::error::{bail, ensure};
+use crate::error::{bail, ensure, unsupported};
 use crate::module::BlockSpan;
 
 /// Constructs and calls are read by recursion, and later passes recurse over regions, so their depth is bounded.
@@ -212,7 +212,7 @@ impl<'a> Reader<'a> {
             let inst = self.module.instruction(at)?;
             at = inst.end() as u32;
             if inst.op != Op::FunctionCall {
-                self.instruction(inst).map_err(|error| error.at(inst.at))?;
+                self.read_or_carry(inst, Self::instruction, Self::carry).map_err(|error| error.at(inst.at))?;
                 continue;
             }
             self.call_instruction(inst).map_err(|error| error.at(inst.at))?;
@@ -291,7 +291,11 @@ impl<'a> Reader<'a> {
             }
             Op::Unreachable => _ = self.builder.effect(Ir::Unreachable, &[]),
             Op::Switch => bail!("a switch has no merge block"),
-            op => bail!("Op{op:?} is not supported"),
+            op if !self.options.for_spirv => unsupported!("Op{op:?}"),
+            _ => {
+                self.carry(inst)?;
+                self.builder.effect(Ir::Unreachable, &[]);
+            }
         }
         Ok(())
     }

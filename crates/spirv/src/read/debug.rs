@@ -7,7 +7,8 @@ use super::Reader;
 use super::values::Meaning;
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::bail;
+use crate::error::{bail, unsupported};
+use crate::module::is_non_semantic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum InstructionSet {
@@ -15,6 +16,8 @@ pub(super) enum InstructionSet {
     DebugInfo,
     /// One that never affects what a shader computes.
     Ignored,
+    /// One that the IR knows nothing of.
+    Opaque,
 }
 
 impl Reader<'_> {
@@ -25,12 +28,11 @@ impl Reader<'_> {
                 Op::ExtInstImport => match inst.string(1)?.0.as_str() {
                     "GLSL.std.450" => Meaning::InstructionSet(InstructionSet::Glsl),
                     "NonSemantic.Shader.DebugInfo.100" => Meaning::InstructionSet(InstructionSet::DebugInfo),
-                    name if name.starts_with("NonSemantic.") || name.contains("DebugInfo") => {
-                        Meaning::InstructionSet(InstructionSet::Ignored)
+                    "NonSemantic.DebugPrintf" if self.options.for_spirv => {
+                        Meaning::InstructionSet(InstructionSet::Opaque)
                     }
-                    name => {
-                        self.refuse(crate::error::error!("the instruction set {name} is not supported").at(inst.at))
-                    }
+                    name if is_non_semantic(name) => Meaning::InstructionSet(InstructionSet::Ignored),
+                    _ => Meaning::InstructionSet(InstructionSet::Opaque),
                 },
                 Op::String => Meaning::String(index as u32),
                 _ => continue,
@@ -49,6 +51,9 @@ impl Reader<'_> {
             Meaning::InstructionSet(InstructionSet::Glsl) => self.glsl_instruction(inst),
             Meaning::InstructionSet(InstructionSet::DebugInfo) => self.debug_instruction(inst),
             Meaning::InstructionSet(InstructionSet::Ignored) => Ok(()),
+            Meaning::InstructionSet(InstructionSet::Opaque) => {
+                unsupported!("the instruction set {}", self.module.text(Op::ExtInstImport, set)?)
+            }
             _ => Err(self.misuse(set, "an instruction set")),
         }
     }

@@ -6,7 +6,7 @@ use spirv::{Decoration, ExecutionMode};
 use super::Reader;
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::error;
+use crate::error::{error, unsupported};
 use crate::opcodes::{FAST_MATH, width_index};
 
 /// The freedoms that an `FPFastMathMode` operand grants.
@@ -19,11 +19,11 @@ fn granted(mode: u32) -> Flags {
 }
 
 impl Reader<'_> {
-    /// Applies an execution mode that concerns floats. Returns its name if the IR cannot follow it.
-    pub(super) fn float_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<Option<&'static str>> {
+    /// Applies an execution mode that concerns floats.
+    pub(super) fn float_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<()> {
         let width =
             |scalar: Option<Scalar>| scalar.and_then(width_index).ok_or_else(|| error!("{mode:?} needs a float"));
-        let (taken, foreign) = match mode {
+        let taken = match mode {
             ExecutionMode::FPFastMathDefault => {
                 let index = width(Some(self.types[self.ty(inst.word(2)?)?].leaf.scalar))?;
                 let is_default = |other: &&Instruction| other.operands.starts_with(&inst.operands[..2]);
@@ -32,21 +32,23 @@ impl Reader<'_> {
                     self.origin.default_freedoms = [Flags::empty(); 3];
                 }
                 self.origin.default_freedoms[index] = granted(self.literal(inst.word(3)?)?);
-                return Ok(None);
+                return Ok(());
             }
             ExecutionMode::ContractionOff => {
                 self.origin.default_freedoms = [Flags::empty(); 3];
-                return Ok(None);
+                return Ok(());
             }
-            ExecutionMode::SignedZeroInfNanPreserve => (Flags::NO_NAN | Flags::NO_INF | Flags::NO_SIGNED_ZERO, None),
+            ExecutionMode::SignedZeroInfNanPreserve => Flags::NO_NAN | Flags::NO_INF | Flags::NO_SIGNED_ZERO,
             // Other formulas pass through operations that flush.
-            ExecutionMode::DenormPreserve => (Flags::APPROXIMATE, None),
-            ExecutionMode::DenormFlushToZero => (Flags::FAST, Some("DenormFlushToZero")),
-            ExecutionMode::RoundingModeRTZ => (Flags::FAST, Some("RoundingModeRTZ")),
-            _ => return Ok(None),
+            ExecutionMode::DenormPreserve => Flags::APPROXIMATE,
+            ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ if self.options.for_spirv => Flags::FAST,
+            ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ => {
+                unsupported!("the float mode {mode:?}")
+            }
+            _ => return Ok(()),
         };
         self.origin.default_freedoms[width(Scalar::float(inst.word(2)?))?] -= taken;
-        Ok(foreign)
+        Ok(())
     }
 
     /// Sets the freedoms of what is emitted next from the decorations of a result.

@@ -6,7 +6,7 @@ use spirv::GlslStd450Op as Glsl;
 use super::Reader;
 use super::emit::Components;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
 use crate::{Result, opcodes};
 
 /// The index of an extended instruction's first own operand.
@@ -87,7 +87,7 @@ impl Reader<'_> {
             Glsl::InterpolateAtCentroid => self.interpolate(inst, Sampling::Centroid),
             Glsl::InterpolateAtSample => self.interpolate(inst, Sampling::AtSample),
             Glsl::InterpolateAtOffset => self.interpolate(inst, Sampling::AtOffset),
-            _ => bail!("the GLSL.std.450 instruction {op:?} is not supported"),
+            _ => unsupported!("the GLSL.std.450 instruction {op:?}"),
         }
     }
 

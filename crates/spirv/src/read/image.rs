@@ -12,7 +12,8 @@ use super::types::Kind;
 use super::values::{Entry, Meaning};
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
+use crate::template::Operand;
 
 /// A variable, and the index if it is an array.
 type Descriptor = (Var, Option<Value>);
@@ -95,13 +96,20 @@ impl Reader<'_> {
     pub(super) fn load_handle(&mut self, var: Var, pointer: Pointer) -> Result<Entry> {
         let descriptor = Some((var, (pointer.path.1 > 0).then(|| self.pool[pointer.path.0 as usize])));
         let (image, sampler) = match self.types[pointer.ty].kind {
-            Kind::Image(_) => (descriptor, None),
+            Kind::Image(_) | Kind::Opaque { .. } => (descriptor, None),
             Kind::Sampler => (None, descriptor),
             Kind::SampledImage(_) => (descriptor, descriptor),
-            _ => bail!("loading a whole array of descriptors is not supported"),
+            _ => return Ok(Entry { meaning: Meaning::Held(self.keep_pointer(pointer)), ty: pointer.ty }),
         };
         let meaning = self.keep_handle(Handle { image, sampler, access: pointer.access }, Flags::empty());
         Ok(Entry { meaning, ty: pointer.ty })
+    }
+
+    /// Appends the handle's indices to `args`.
+    pub(super) fn handle_operand(&mut self, handle: Handle, args: &mut Operands) -> Operand {
+        args.extend([handle.image, handle.sampler].into_iter().filter_map(|part| Some(self.visible(part?.1?))));
+        let [image, sampler] = [handle.image, handle.sampler].map(|part| Some(part?.0));
+        Operand::Handle { image, sampler, flags: handle.access }
     }
 
     fn handle(&self, id: u32) -> Result<Handle> {
@@ -154,7 +162,7 @@ impl Reader<'_> {
             ImageQuerySamples => ImageKind::Samples,
             FragmentMaskFetchAMD => ImageKind::FragmentMask,
             FragmentFetchAMD => ImageKind::FragmentFetch,
-            ImageQueryFormat | ImageQueryOrder => bail!("Op{op:?} is not supported"),
+            ImageQueryFormat | ImageQueryOrder => unsupported!("Op{op:?}"),
             _ => ImageKind::Sample,
         };
         self.set_freedoms(inst.word(1)?);
@@ -300,11 +308,12 @@ impl Reader<'_> {
                 ImageOperands::NON_PRIVATE_TEXEL => access.handle.access |= Flags::COHERENT,
                 ImageOperands::VOLATILE_TEXEL => access.handle.access |= Flags::VOLATILE,
                 ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND => {
-                    let agrees = access.image.signed == (bit == ImageOperands::SIGN_EXTEND);
-                    ensure!(agrees, "reading texels with another signedness than their image's is not supported");
+                    if access.image.signed != (bit == ImageOperands::SIGN_EXTEND) {
+                        unsupported!("a texel of another signedness than its image's");
+                    }
                 }
                 ImageOperands::NONTEMPORAL => {}
-                _ => bail!("image operand {:#x} is not supported", bit.bits()),
+                _ => unsupported!("image operand {:#x}", bit.bits()),
             }
         }
         Ok(())
@@ -325,7 +334,9 @@ impl Reader<'_> {
 
     fn finish_access(&mut self, access: &Access) -> Result<Value> {
         let Access { kind, handle, image: ty, mut args, .. } = *access;
-        ensure!(access.is_valid(), "this image operation is not supported on such an image with such operands");
+        if !access.is_valid() {
+            unsupported!("this operation on such an image with such operands");
+        }
         let (image, image_index) = handle.image.expect("an access has an image");
         let (sampler, sampler_index) = handle.sampler.filter(|_| kind.uses_sampler()).unwrap_or((image, None));
         args[ImageArg::ImageIndex as usize] = image_index.map(|index| self.visible(index));

@@ -1,7 +1,9 @@
 //! Takes the float freedoms from everything that an `Invariant` output depends on. Each such operation then has one
 //! answer, so two shaders that compute the output alike get the same bits, whatever else they do.
 
-use prismc_ir::{Block, Flags, Function, IdVec, MemTypeKind, Op, RegionId, Shader, Space, Value, Var};
+use prismc_ir::{
+    Block, Flags, Function, IdVec, MemType, MemTypeKind, Member, Op, RegionId, Shader, Space, Value, Var, VarFlags,
+};
 
 struct Slice<'a> {
     shader: &'a Shader,
@@ -23,7 +25,9 @@ impl Slice<'_> {
                 }
                 Op::Store(place) => {
                     let Some(var) = place.var() else { continue };
-                    if self.is_invariant(var, func.split_access(value).0) {
+                    // An opaque operation may read an exposed variable.
+                    let is_exposed = self.shader.vars[var].flags.contains(VarFlags::EXPOSED);
+                    if is_exposed || self.is_invariant(var, func.split_access(value).0) {
                         self.pending.push(value);
                     }
                     self.stores[var].push(value);
@@ -40,20 +44,27 @@ impl Slice<'_> {
 
     fn is_invariant(&self, var: Var, path: &[Value]) -> bool {
         let variable = &self.shader.vars[var];
-        let member = match (&self.shader.types[variable.ty], path.first()) {
-            (MemTypeKind::Struct(members), Some(&index)) => {
-                self.shader.func.constant(index).and_then(|index| members.get(index as usize))
-            }
-            _ => None,
-        };
+        let (members, depth) = members(self.shader, variable.ty);
+        let member = path.get(depth).and_then(|&index| members.get(self.shader.func.constant(index)? as usize));
         variable.space == Space::Output && (variable.io.invariant || member.is_some_and(|member| member.io.invariant))
+    }
+}
+
+/// The members of a block, and how many arrays are around it, such as that of a patch's vertices.
+fn members(shader: &Shader, ty: MemType) -> (&[Member], usize) {
+    match &shader.types[ty] {
+        MemTypeKind::Struct(members) => (members, 0),
+        &MemTypeKind::Array { element, .. } => {
+            let (members, depth) = members(shader, element);
+            (members, depth + 1)
+        }
+        _ => (&[], 0),
     }
 }
 
 pub(super) fn make_slices_exact(shader: &mut Shader) {
     let declares_invariant = shader.vars.iter().filter(|variable| variable.space == Space::Output).any(|variable| {
-        variable.io.invariant
-            || matches!(&shader.types[variable.ty], MemTypeKind::Struct(members) if members.iter().any(|member| member.io.invariant))
+        variable.io.invariant || members(shader, variable.ty).0.iter().any(|member| member.io.invariant)
     });
     if !declares_invariant {
         return;

@@ -10,7 +10,7 @@ use super::types::{Kind, MatrixLayout, Ty};
 use super::values::{Entry, Leaves, Meaning};
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
 
 /// Writable aggregates of more leaves than this are copied by loops.
 const MAX_COPIED_LEAVES: u32 = 256;
@@ -46,11 +46,13 @@ pub(super) struct Pointer {
     /// The indices so far, as a start and a length in the pool.
     pub path: (u32, u32),
     pub access: Flags,
+    /// The path goes on into an opaque value, where only opaque operations can follow it.
+    pub is_inside_opaque: bool,
 }
 
 impl Pointer {
     pub fn to(root: Root, ty: Ty) -> Self {
-        Self { root, ty, path: (0, 0), access: Flags::empty() }
+        Self { root, ty, path: (0, 0), access: Flags::empty(), is_inside_opaque: false }
     }
 }
 
@@ -69,7 +71,7 @@ impl Reader<'_> {
         let entry = self.ids.get(id);
         match entry.meaning {
             Meaning::Pointer(index) => Ok(self.pointers[index as usize]),
-            Meaning::Leaf(address) => {
+            Meaning::Leaf(address) if self.type_of(address) == Type::I64 => {
                 let Kind::Pointer { pointee, .. } = self.types[entry.ty].kind else { bail!("%{id} is not a pointer") };
                 Ok(Pointer::to(
                     Root::Address { address, offset: 0, align: 1, matrix: MatrixLayout::default() },
@@ -92,7 +94,11 @@ impl Reader<'_> {
         let fits =
             matches!(self.types[ty].kind, Kind::Pointer { pointee, .. } if self.types.agree(pointee, pointer.ty));
         let is_address = matches!(pointer.root, Root::Address { .. });
-        ensure!(fits && is_address != self.types[ty].leaf.is_void(), "Op{:?} does not give its result type", inst.op);
+        ensure!(
+            fits && is_address == (self.types[ty].leaf == Type::I64),
+            "Op{:?} does not give its result type",
+            inst.op
+        );
         *self.ids.entry(inst.word(1)?) = Entry { meaning: Meaning::Pointer(self.keep_pointer(pointer)), ty };
         Ok(())
     }
@@ -109,7 +115,7 @@ impl Reader<'_> {
             let pointer_type = self.types[self.ids.get(inst.word(2)?).ty].id;
             let stride = self.module.decoration(pointer_type, Decoration::ArrayStride);
             let (Some(stride), Root::Address { .. }) = (stride, pointer.root) else {
-                bail!("OpPtrAccessChain is only supported on device addresses with an ArrayStride");
+                unsupported!("OpPtrAccessChain on anything but a device address with an ArrayStride");
             };
             let element = self.operand(inst, 3)?;
             pointer.root = self.advance(pointer.root, element, stride)?;
@@ -143,6 +149,11 @@ impl Reader<'_> {
                 pointer.access |= self.types.member_access(outer, member);
                 self.types.part(outer, member)?.0
             }
+            Kind::Opaque { element: Some(element), .. } if !matches!(pointer.root, Root::Address { .. }) => {
+                pointer.is_inside_opaque = true;
+                element
+            }
+            Kind::Opaque { .. } => unsupported!("a pointer into an opaque value"),
             _ => bail!("an access chain has too many indices"),
         };
         if matches!(pointer.root, Root::Address { .. }) {
@@ -201,7 +212,7 @@ impl Reader<'_> {
     /// A pointer to device memory as an integer.
     pub(super) fn address_of(&mut self, pointer: Pointer) -> Result<Value> {
         let Root::Address { address, offset, .. } = pointer.root else {
-            bail!("variable pointers (pointers that are chosen or compared at run time) are not supported");
+            unsupported!("a pointer that is chosen or compared at run time");
         };
         let (address, distance) = (self.visible(address), self.builder.constant(Scalar::I64, offset.into()));
         if offset == 0 { Ok(address) } else { self.alu(Alu::IAdd, &[address, distance]) }
@@ -212,6 +223,10 @@ impl Reader<'_> {
     pub(super) fn place(&mut self, pointer: Pointer) -> Result<(Place, Operands, Flags)> {
         let mut operands = Operands::new();
         match pointer.root {
+            _ if pointer.is_inside_opaque => unsupported!("a pointer into an opaque value"),
+            Root::Address { .. } if self.types[pointer.ty].leaf == Type::OPAQUE => {
+                unsupported!("an opaque value at a device address")
+            }
             Root::Var(var) | Root::Table(var) => {
                 for index in pointer.path.0..pointer.path.0 + pointer.path.1 {
                     operands.push(self.visible(self.pool[index as usize]));
@@ -219,7 +234,9 @@ impl Reader<'_> {
                 let allowed = match self.shader.vars[var].space {
                     Space::Storage | Space::Resource => Flags::all(),
                     Space::Uniform => Flags::NON_UNIFORM,
-                    Space::Shared => Flags::VOLATILE | Flags::COHERENT,
+                    Space::Shared | Space::External => Flags::VOLATILE | Flags::COHERENT,
+                    // An invocation may move to another subgroup or processor while its ray is traced.
+                    Space::Input if self.shader.stage.traces_rays() => Flags::VOLATILE,
                     _ => Flags::empty(),
                 };
                 Ok((Place::Path(var), operands, pointer.access & allowed))
@@ -280,7 +297,7 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn load(&mut self, pointer: Pointer) -> Result<Entry> {
         let (ty, info) = (pointer.ty, &self.types[pointer.ty]);
-        if !info.leaf.is_void() {
+        if !info.leaf.is_void() && !self.types.is_handle(ty) {
             return Ok(Entry { meaning: Meaning::Leaf(self.load_leaf(pointer)?), ty });
         }
         ensure!(!info.has_runtime_array, "a run-time array cannot be loaded");
@@ -340,7 +357,9 @@ impl Reader<'_> {
             return Ok(self.push(Ir::IsHelper, ty, &[]));
         }
         let (place, operands, flags) = self.place(pointer)?;
-        Ok(self.builder.push(Ir::Load(place), ty, flags, &operands))
+        let loaded = self.builder.push(Ir::Load(place), ty, flags, &operands);
+        self.note_type(loaded, pointer.ty);
+        Ok(loaded)
     }
 
     fn load_scattered(&mut self, pointer: Pointer, ty: Type) -> Result<Value> {
@@ -444,6 +463,9 @@ impl Reader<'_> {
 
     /// What is behind a pointer into a `Held` aggregate.
     pub(super) fn held(&mut self, pointer: Pointer) -> Result<Entry> {
+        if self.types.is_handle(pointer.ty) {
+            return self.load(pointer);
+        }
         let meaning = if self.types[pointer.ty].leaf.is_void() {
             Meaning::Held(self.keep_pointer(pointer))
         } else {
@@ -475,8 +497,11 @@ impl Reader<'_> {
             is_last && matches!(self.types[members[members.len() - 1].ty].kind, Kind::Array { length: None, .. });
         let (place, operands, flags) = self.place(pointer)?;
         let is_block = |&var: &Var| operands.len() == usize::from(self.shader.descriptor_array(var).is_some());
-        let var = place.var().filter(is_block).filter(|_| is_open);
-        let var = var.ok_or_else(|| error!("OpArrayLength needs a buffer that ends with a run-time array"))?;
+        ensure!(is_open, "OpArrayLength needs a structure that ends with a run-time array");
+        let Some(var) = place.var().filter(is_block).filter(|&var| self.shader.vars[var].space == Space::Storage)
+        else {
+            unsupported!("OpArrayLength of anything but a storage buffer");
+        };
         let descriptor = operands.first().copied().unwrap_or_else(|| self.builder.int(0));
         let length = self.builder.push(Ir::ArrayLength(var), Type::I32, flags & Flags::NON_UNIFORM, &[descriptor]);
         self.define_leaf(inst, length)

@@ -2,7 +2,8 @@
 //!
 //! Each SPIR-V id gets a [`Meaning`]. Only scalars and vectors become IR values: aggregates are lists of them, and
 //! pointers and handles are resolved here. Whatever does not fit the IR's scoping (phis, results of early returns,
-//! values used after their region) goes through a local variable, which the optimizer turns back into SSA.
+//! values used after their region) goes through a local variable, which the optimizer turns back into SSA. What the IR
+//! has no words for is an error, or for SPIR-V output [`opaque`].
 
 mod arithmetic;
 mod composite;
@@ -16,6 +17,7 @@ mod image;
 mod invariant;
 mod matrix;
 mod memory;
+mod opaque;
 mod subgroup;
 mod switch;
 mod sync;
@@ -31,10 +33,11 @@ use spirv::{Decoration, ExecutionMode, Op};
 use self::control::{Call, Join};
 use self::image::Handle;
 use self::memory::{Cell, Pointer};
-use self::types::Types;
+use self::types::{Ty, Types};
 use self::values::{Entry, Meaning};
 use crate::binary::{IdMap, Instruction, instructions};
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
+use crate::template::Template;
 use crate::{EntryPoint, Error, Module, Origin, Program, ReadOptions, Result, opcodes};
 
 /// Inlining and the splitting of aggregates may add this many instructions to a module's own.
@@ -69,6 +72,8 @@ struct Reader<'a> {
     /// The variables that carry hidden values to their later uses.
     escapes: FxHashMap<Value, Var>,
     tables: tables::Tables,
+    template_numbers: FxHashMap<Template, u32>,
+    opaque_types: FxHashMap<Value, Ty>,
     /// The float freedoms of the present instruction at 16, 32 and 64 bits.
     freedoms: [Flags; 3],
     /// The work that may still be done.
@@ -80,6 +85,9 @@ impl Module<'_> {
     pub fn read(&self, entry: usize, options: &ReadOptions) -> Result<Program> {
         let entry_point = self.entry_points().get(entry).ok_or_else(|| error!("there is no entry point {entry}"))?;
         let stage = entry_point.stage.ok_or_else(|| error!("{:?} shaders are not supported", entry_point.model))?;
+        if !options.for_spirv && !matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
+            unsupported!("the {stage} stage");
+        }
         let mut reader = Reader {
             module: self,
             entry: entry_point,
@@ -102,21 +110,21 @@ impl Module<'_> {
             hidden: Vec::new(),
             escapes: FxHashMap::default(),
             tables: tables::Tables::default(),
+            template_numbers: FxHashMap::default(),
+            opaque_types: FxHashMap::default(),
             freedoms: [Flags::FAST; 3],
             fuel: self.words.len() + MAX_GROWTH,
         };
-        let foreign_float_mode =
-            reader.translate().map_err(|error| error.in_source(reader.shader.describe(reader.builder.pos)))?;
+        reader.translate().map_err(|error| error.in_source(reader.shader.describe(reader.builder.pos)))?;
         let Reader { mut shader, builder, origin, .. } = reader;
         shader.func = builder.func;
         invariant::make_slices_exact(&mut shader);
-        Ok(Program { shader, origin, foreign_float_mode })
+        Ok(Program { shader, origin })
     }
 }
 
 impl<'a> Reader<'a> {
-    /// Returns the float mode that the IR cannot follow, if there is one.
-    fn translate(&mut self) -> Result<Option<&'static str>> {
+    fn translate(&mut self) -> Result<()> {
         let module = self.module;
         self.debug_declarations()?;
         let mut size_builtin = None;
@@ -129,14 +137,12 @@ impl<'a> Reader<'a> {
                 size_builtin = Some(inst);
             }
         }
-        let mut foreign_float_mode = None;
         for &inst in &module.preamble {
             if matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId) && inst.word(0)? == self.entry.function {
-                let foreign = self.execution_mode(inst, size_builtin.is_some()).map_err(|error| error.at(inst.at))?;
-                foreign_float_mode = foreign_float_mode.or(foreign);
+                self.execution_mode(inst, size_builtin.is_some()).map_err(|error| error.at(inst.at))?;
             }
         }
-        if let Some(inst) = size_builtin.filter(|_| self.shader.stage == Stage::Compute) {
+        if let Some(inst) = size_builtin.filter(|_| self.shader.stage.has_workgroups()) {
             self.workgroup_size_from_ids(inst.rest(2)?).map_err(|error| error.at(inst.at))?;
         }
         self.call(self.entry.function, &[])?;
@@ -144,7 +150,7 @@ impl<'a> Reader<'a> {
             self.builder.effect(Ir::Return, &[]);
         }
         self.store_escapes();
-        Ok(foreign_float_mode)
+        Ok(())
     }
 
     /// Reads an instruction outside the functions.
@@ -153,8 +159,10 @@ impl<'a> Reader<'a> {
             Op::Line | Op::NoLine => return Ok(()),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return self.extended(inst),
             Op::Variable => (inst.word(1)?, self.global_variable(inst)),
-            op if op.is_type() || op == Op::TypeForwardPointer => (inst.word(0)?, self.declare_type(inst)),
-            op if op.is_constant() || op == Op::Undef => (inst.word(1)?, self.declare_constant(inst)),
+            op if op.is_type() => (inst.word(0)?, self.read_or_carry(inst, Self::declare_type, Self::carry_type)),
+            op if op.is_constant() || op == Op::Undef => {
+                (inst.word(1)?, self.read_or_carry(inst, Self::declare_constant, Self::carry_constant))
+            }
             op => bail!("Op{op:?} is not supported among the declarations"),
         };
         if let Err(error) = declared {
@@ -173,8 +181,7 @@ impl<'a> Reader<'a> {
         Meaning::Refused(self.refusals.len() as u32 - 1)
     }
 
-    /// Returns the mode's name if it is a float mode that the IR cannot follow.
-    fn execution_mode(&mut self, inst: Instruction, size_is_builtin: bool) -> Result<Option<&'static str>> {
+    fn execution_mode(&mut self, inst: Instruction, size_is_builtin: bool) -> Result<()> {
         let number = inst.word(1)?;
         let operands = inst.rest(2)?;
         match ExecutionMode::from_u32(number).ok_or_else(|| error!("execution mode {number} is unknown"))? {
@@ -184,7 +191,7 @@ impl<'a> Reader<'a> {
             ExecutionMode::DerivativeGroupQuadsKHR => self.shader.square_quads = true,
             mode => return self.float_mode(mode, inst),
         }
-        Ok(None)
+        Ok(())
     }
 
     fn workgroup_size_from_ids(&mut self, ids: &[u32]) -> Result<()> {
@@ -198,7 +205,7 @@ impl<'a> Reader<'a> {
     }
 
     fn set_workgroup_size(&mut self, size: &[u32]) -> Result<()> {
-        ensure!(self.shader.stage == Stage::Compute, "only compute shaders have a workgroup size");
+        ensure!(self.shader.stage.has_workgroups(), "{} shaders have no workgroup size", self.shader.stage);
         let invocations = size.iter().try_fold(1u32, |product, &extent| product.checked_mul(extent));
         match (size.try_into(), invocations) {
             (Ok(size), Some(1..)) => self.shader.workgroup_size = size,

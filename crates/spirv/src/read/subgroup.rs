@@ -5,7 +5,7 @@ use spirv::{GroupOperation, Op};
 
 use super::Reader;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure};
+use crate::error::{bail, unsupported};
 use crate::{Result, opcodes};
 
 const BALLOT: Type = Scalar::I32.times(4);
@@ -22,7 +22,9 @@ impl Reader<'_> {
         let value = if let Some(op) = opcodes::read_subgroup_khr(inst.op) {
             self.subgroup(op, inst, 2)?
         } else {
-            ensure!(self.scope(inst.word(2)?)? == Scope::Subgroup, "only the subgroup is supported as a group");
+            if self.scope(inst.word(2)?)? != Scope::Subgroup {
+                unsupported!("a group other than the subgroup");
+            }
             match (inst.op, opcodes::read_subgroup(inst.op)) {
                 (_, Some(op)) => self.subgroup(op, inst, 3)?,
                 (Op::GroupNonUniformQuadSwap, _) => match self.literal(inst.word(4)?)? {
@@ -88,30 +90,14 @@ impl Reader<'_> {
             Some(GroupOperation::InclusiveScan) => SubgroupOp::InclusiveScan(alu),
             Some(GroupOperation::ExclusiveScan) => SubgroupOp::ExclusiveScan(alu),
             Some(GroupOperation::ClusteredReduce) => match self.integer_constant(inst.word(5)?)? {
-                (_, true) => return self.reduce_overridable_clusters(alu, value, inst),
+                (_, true) => unsupported!("an overridable size of clusters"),
                 // Other sizes are undefined, but only if they are reached.
                 (size, _) => {
                     SubgroupOp::Reduce(alu, if size.is_power_of_two() && size <= MAX_LANES { size as u8 } else { 1 })
                 }
             },
-            _ => bail!("partitioned subgroup operations are not supported"),
+            _ => unsupported!("a partitioned subgroup operation"),
         };
         Ok(self.push(Ir::Subgroup(op), ty, &[value]))
-    }
-
-    /// The IR needs to know the size of a cluster, so this switches over every size. A driver keeps one arm.
-    fn reduce_overridable_clusters(&mut self, alu: Alu, value: Value, inst: Instruction) -> Result<Value> {
-        let (size, variable) = (self.index(inst.word(5)?)?, self.temporary(self.ty(inst.word(0)?)?)?);
-        let last = MAX_LANES.ilog2();
-        let region = self.begin_switch((0..last).map(|arm| (1 << arm, arm)).collect(), size);
-        for arm in 0..=last {
-            self.begin_arm(region);
-            let reduced = self.push(Ir::Subgroup(SubgroupOp::Reduce(alu, 1 << arm)), self.type_of(value), &[value]);
-            self.store_leaf(variable, reduced)?;
-            self.builder.effect(Ir::Exit(region), &[]);
-            self.end_arm();
-        }
-        let reduced = self.load(variable)?;
-        Ok(self.leaves(reduced)?[0])
     }
 }

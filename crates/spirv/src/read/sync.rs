@@ -7,8 +7,8 @@ use super::Reader;
 use super::emit::Components;
 use super::values::Meaning;
 use crate::binary::Instruction;
-use crate::error::{ensure, error};
-use crate::{Result, opcodes};
+use crate::error::{ensure, error, unsupported};
+use crate::{Error, Result, opcodes};
 
 const BOTH_WAYS: MemorySemantics = MemorySemantics::ACQUIRE_RELEASE.union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
 const ACQUIRES: MemorySemantics = BOTH_WAYS.union(MemorySemantics::ACQUIRE);
@@ -21,9 +21,8 @@ fn kinds(semantics: MemorySemantics) -> MemoryKinds {
 impl Reader<'_> {
     pub(super) fn scope(&self, id: u32) -> Result<Scope> {
         let number = self.literal(id)?;
-        spirv::Scope::from_u32(number)
-            .and_then(opcodes::read_scope)
-            .ok_or_else(|| error!("scope {number} is not supported"))
+        let scope = spirv::Scope::from_u32(number).ok_or_else(|| error!("scope {number} is unknown"))?;
+        opcodes::read_scope(scope).ok_or_else(|| Error::unsupported(format_args!("the scope {scope:?}")))
     }
 
     fn semantics(&self, id: u32) -> Result<MemorySemantics> {
@@ -42,6 +41,7 @@ impl Reader<'_> {
         // Old glslang gave `barrier()` no semantics, though GLSL says that it orders shared memory.
         if execution == Scope::Workgroup
             && barrier.kinds.is_empty()
+            && self.shader.stage.has_workgroups()
             && !self.module.has_capability(Capability::VulkanMemoryModel)
         {
             (barrier.memory, barrier.kinds) = (Scope::Workgroup, MemoryKinds::SHARED);
@@ -75,8 +75,10 @@ impl Reader<'_> {
             AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => ty.scalar.is_float(),
             _ => ty.scalar.is_int(),
         };
-        let fits = kind_fits && !ty.is_vector() && data.iter().all(|&value| self.type_of(value) == ty);
-        ensure!(fits, "Op{:?} on {ty} is not supported", inst.op);
+        ensure!(kind_fits && data.iter().all(|&value| self.type_of(value) == ty), "Op{:?} cannot take {ty}", inst.op);
+        if ty.is_vector() {
+            unsupported!("Op{:?} on {ty}", inst.op);
+        }
 
         let ordering = Barrier { execution: Scope::Invocation, memory: scope, kinds: kinds(semantics) };
         if semantics.intersects(RELEASES) {
@@ -89,7 +91,9 @@ impl Reader<'_> {
             ensure!(self.types[pointer.ty].leaf == ty, "an atomic operation does not have the type that its place has");
             let (place, mut operands, mut flags) = self.place(pointer)?;
             let space = place.var().map_or(Space::Storage, |var| self.shader.vars[var].space);
-            ensure!(matches!(space, Space::Storage | Space::Shared), "atomics on {space} variables are not supported");
+            if !matches!(space, Space::Storage | Space::Shared) {
+                unsupported!("an atomic operation on {space} memory");
+            }
             if semantics.contains(MemorySemantics::VOLATILE) {
                 flags |= Flags::VOLATILE;
             }

@@ -10,6 +10,7 @@ use spirv::{GlslStd450Op as Glsl, Op};
 use super::Reader;
 use super::types::Ty;
 use crate::binary::{IdMap, instructions};
+use crate::grammar::{Role, roles};
 use crate::{Module, Result};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,9 +34,22 @@ pub(super) struct Tables {
     made: FxHashMap<u32, Option<Var>>,
 }
 
+/// Lower opcodes are the core's.
+const FIRST_EXTENSION: u32 = 4096;
+
+fn root(uses: &IdMap<Use>, id: u32) -> u32 {
+    if let Use::Inside(variable) = uses.get(id) { variable } else { id }
+}
+
+fn mark_written(uses: &mut IdMap<Use>, pointer: u32) {
+    let variable = root(uses, pointer);
+    if matches!(uses.get(variable), Use::Unwritten | Use::Holds(_)) {
+        *uses.entry(variable) = Use::Other;
+    }
+}
+
 fn find_uses(module: &Module) -> Result<IdMap<Use>> {
     let mut uses = IdMap::for_module(module.words);
-    let root = |uses: &IdMap<Use>, id| if let Use::Inside(variable) = uses.get(id) { variable } else { id };
     for inst in instructions(module.words, module.declarations_start..module.words.len()) {
         let inst = inst?;
         let written = match (inst.op, inst.operands) {
@@ -69,14 +83,15 @@ fn find_uses(module: &Module) -> Result<IdMap<Use>> {
             (Op::ExtInst, [_, _, _, op, _, out]) if *op == Glsl::Modf as u32 || *op == Glsl::Frexp as u32 => {
                 std::slice::from_ref(out)
             }
+            // An extension's instruction may write through any pointer.
+            (op, operands) if op as u32 >= FIRST_EXTENSION => {
+                let ids = roles(inst)?.into_iter().zip(operands).filter(|(role, _)| *role == Role::Id);
+                ids.for_each(|(_, &id)| mark_written(&mut uses, id));
+                continue;
+            }
             _ => continue,
         };
-        for &pointer in written {
-            let variable = root(&uses, pointer);
-            if matches!(uses.get(variable), Use::Unwritten | Use::Holds(_)) {
-                *uses.entry(variable) = Use::Other;
-            }
-        }
+        written.iter().for_each(|&pointer| mark_written(&mut uses, pointer));
     }
     Ok(uses)
 }

@@ -1,14 +1,14 @@
 //! SPIR-V's types, and the IR's memory types that stand for them.
 
 use prismc_ir::{Dim, Flags, Id, IdVec, ImageType, Io, MemType, MemTypeKind, Scalar, Type, VarFlags};
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::Reader;
 use super::values::{Entry, Meaning};
 use super::variables::Qualifiers;
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
 
 /// Types are walked by recursion, so their depth is bounded.
 const MAX_DEPTH: u8 = 64;
@@ -62,6 +62,11 @@ pub(super) enum Kind {
     Image(ImageType),
     Sampler,
     SampledImage(ImageType),
+    /// A type that the IR lacks. A pointer can lead to an `element` of it.
+    Opaque {
+        element: Option<Ty>,
+        is_descriptor: bool,
+    },
 }
 
 /// How the matrices in a member are laid out.
@@ -85,7 +90,7 @@ pub(super) struct Member {
 pub(super) struct TypeInfo {
     pub id: u32,
     pub kind: Kind,
-    /// The IR type of a scalar, a vector or a device address; otherwise void.
+    /// The IR type of a scalar, a vector, a device address or an opaque value; otherwise void.
     pub leaf: Type,
     /// How many scalars and vectors a value has. It saturates.
     pub leaves: u32,
@@ -143,6 +148,7 @@ impl Types {
             Kind::Scalar { scalar, .. } => info.leaf = scalar.times(1),
             Kind::Vector { element, count } => info.leaf = self[element].leaf.scalar.times(count),
             Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => info.leaf = Type::I64,
+            Kind::Opaque { .. } => info.leaf = Type::OPAQUE,
             Kind::Matrix { count, .. } => info.leaves = count.into(),
             Kind::Array { element, length, spec, .. } => {
                 (info.has_array, info.has_runtime_array, info.has_open_length) =
@@ -189,6 +195,7 @@ impl Types {
                 let member = &self.members(ty)[index as usize];
                 Ok((member.ty, member.first_leaf))
             }
+            Kind::Opaque { .. } => unsupported!("a part of an opaque value"),
             _ => bail!("type %{} has no part {index}", self[ty].id),
         }
     }
@@ -200,6 +207,7 @@ impl Types {
 
     pub fn is_handle(&self, ty: Ty) -> bool {
         matches!(self[ty].kind, Kind::Image(_) | Kind::Sampler | Kind::SampledImage(_))
+            || matches!(self[ty].kind, Kind::Opaque { is_descriptor: true, .. })
     }
 
     /// Whether values of one type can stand for the other. Signedness does not matter to the IR.
@@ -233,7 +241,7 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn result_leaf(&self, inst: Instruction) -> Result<Type> {
         let leaf = self.types[self.ty(inst.word(0)?)?].leaf;
-        ensure!(!leaf.is_void(), "the result of Op{:?} must be a scalar or a vector", inst.op);
+        ensure!(!leaf.is_void() && leaf != Type::OPAQUE, "the result of Op{:?} must be a scalar or a vector", inst.op);
         Ok(leaf)
     }
 
@@ -249,7 +257,34 @@ impl Reader<'_> {
         }
         let ty = self.types.add(id, kind);
         ensure!(self.types[ty].depth <= MAX_DEPTH, "types are nested more than {MAX_DEPTH} deep");
+        if self.is_variable_pointer(kind) {
+            self.types.infos[ty].leaf = Type::OPAQUE;
+        }
         *self.ids.entry(id) = Entry { meaning: Meaning::Type, ty };
+        Ok(())
+    }
+
+    /// Whether pointers of this kind may be chosen at run time.
+    fn is_variable_pointer(&self, kind: Kind) -> bool {
+        let has = |capability| self.options.for_spirv && self.module.has_capability(capability);
+        match kind {
+            Kind::Pointer { class: StorageClass::StorageBuffer, .. } => {
+                has(Capability::VariablePointersStorageBuffer) || has(Capability::VariablePointers)
+            }
+            Kind::Pointer { class: StorageClass::Workgroup, .. } => has(Capability::VariablePointers),
+            _ => false,
+        }
+    }
+
+    pub(super) fn carry_type(&mut self, inst: Instruction) -> Result<()> {
+        use Op::*;
+        let has_elements = matches!(inst.op, TypeVector | TypeVectorIdEXT | TypeMatrix)
+            || matches!(inst.op, TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV);
+        let element = has_elements.then(|| self.ty(inst.word(1)?)).transpose()?;
+        let is_descriptor =
+            matches!(inst.op, TypeImage | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM);
+        let ty = self.types.add(inst.word(0)?, Kind::Opaque { element, is_descriptor });
+        *self.ids.entry(inst.word(0)?) = Entry { meaning: Meaning::Type, ty };
         Ok(())
     }
 
@@ -257,7 +292,7 @@ impl Reader<'_> {
         let id = inst.word(0)?;
         let count = || match inst.word(2)? {
             count @ 2..=4 => Ok(count as u8),
-            count => bail!("vectors and matrices of {count} are not supported"),
+            count => unsupported!("a vector or matrix of {count}"),
         };
         let class = || StorageClass::from_u32(inst.word(1)?).ok_or_else(|| error!("the storage class is unknown"));
         Ok(match inst.op {
@@ -270,7 +305,9 @@ impl Reader<'_> {
             }
             Op::TypeFloat => {
                 let bits = inst.word(1)?;
-                ensure!(inst.operands.len() == 2, "float encodings other than IEEE 754 are not supported");
+                if inst.operands.len() > 2 {
+                    unsupported!("a float encoding other than IEEE 754");
+                }
                 let scalar = Scalar::float(bits).ok_or_else(|| error!("{bits}-bit floats are not supported"))?;
                 Kind::Scalar { scalar, signed: false }
             }
@@ -305,7 +342,7 @@ impl Reader<'_> {
                 Kind::Image(image) => Kind::SampledImage(image),
                 _ => bail!("OpTypeSampledImage needs an image type"),
             },
-            op => bail!("Op{op:?} is not supported"),
+            op => unsupported!("Op{op:?}"),
         })
     }
 
@@ -343,11 +380,15 @@ impl Reader<'_> {
             spirv::Dim::DimCube => Dim::Cube,
             spirv::Dim::DimBuffer => Dim::Buffer,
             spirv::Dim::DimSubpassData => Dim::Subpass,
-            other => bail!("{other:?} images are not supported"),
+            other => unsupported!("a {other:?} image"),
         };
         let (arrayed, multisampled) = (inst.word(4)? != 0, inst.word(5)? != 0);
-        ensure!(!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube), "a {dim} image cannot be arrayed");
-        ensure!(!multisampled || matches!(dim, Dim::D2 | Dim::Subpass), "a {dim} image cannot be multisampled");
+        if arrayed && !matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube) {
+            unsupported!("an arrayed {dim} image");
+        }
+        if multisampled && !matches!(dim, Dim::D2 | Dim::Subpass) {
+            unsupported!("a multisampled {dim} image");
+        }
         let format =
             spirv::ImageFormat::from_u32(inst.word(7)?).ok_or_else(|| error!("the image format is unknown"))?;
         let (depth, storage) = (inst.word(3)? == 1, inst.word(6)? == 2);
@@ -374,7 +415,7 @@ impl Reader<'_> {
         let made = self.make_memory_type(ty, layout)?;
         match info.kind {
             Kind::Array { spec: Some(id), .. } => self.origin.type_operands.insert(made, id),
-            Kind::Pointer { .. } => self.origin.type_operands.insert(made, info.id),
+            Kind::Pointer { .. } | Kind::Opaque { .. } => self.origin.type_operands.insert(made, info.id),
             _ => None,
         };
         if let Some(slot) = slot {
@@ -393,6 +434,8 @@ impl Reader<'_> {
                 MemTypeKind::Value { ty: info.leaf, signed }
             }
             Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => MemTypeKind::Address,
+            Kind::Opaque { .. } => MemTypeKind::Opaque,
+            Kind::Pointer { .. } if info.leaf == Type::OPAQUE => MemTypeKind::Opaque,
             Kind::Matrix { column, count } => {
                 let column = self.types[column].leaf;
                 let Some(MatrixLayout { stride, row_major }) = layout else {

@@ -1,6 +1,6 @@
 //! What ids stand for, and how their values reach their uses.
 
-use prismc_ir::{Flags, Id, MemTypeKind, Op as Ir, Place, Space, Value, Var, Variable};
+use prismc_ir::{Flags, Id, MemTypeKind, Op as Ir, Place, Space, Type, Value, Var, Variable};
 use smallvec::SmallVec;
 
 use super::Reader;
@@ -19,7 +19,7 @@ pub(super) enum Meaning {
     Undefined,
     /// The entry's type itself.
     Type,
-    /// A scalar, a vector or a device address.
+    /// A scalar, a vector, a device address or an opaque value.
     Leaf(Value),
     /// An aggregate whose leaves start here in the pool.
     Leaves(u32),
@@ -82,8 +82,8 @@ impl Reader<'_> {
     pub(super) fn value(&mut self, id: u32) -> Result<Value> {
         let entry = self.ids.get(id);
         match entry.meaning {
-            Meaning::Leaf(value) => Ok(self.visible(value)),
-            Meaning::Pointer(_) if !self.types[entry.ty].leaf.is_void() => Ok(self.leaves(entry)?[0]),
+            Meaning::Leaf(value) if self.type_of(value) != Type::OPAQUE => Ok(self.visible(value)),
+            Meaning::Pointer(_) if self.types[entry.ty].leaf == Type::I64 => Ok(self.leaves(entry)?[0]),
             _ => Err(self.misuse(id, "a scalar or a vector")),
         }
     }
@@ -121,6 +121,7 @@ impl Reader<'_> {
             Meaning::Leaf(value) => leaves.push(value),
             Meaning::Leaves(start) => leaves.extend_from_slice(&self.pool[start as usize..][..count]),
             Meaning::Held(pointer) => self.load_leaves(self.pointers[pointer as usize], leaves)?,
+            Meaning::Pointer(_) if self.types[entry.ty].leaf == Type::OPAQUE => leaves.push(self.pointer_value(entry)?),
             Meaning::Pointer(pointer) => leaves.push(self.address_of(self.pointers[pointer as usize])?),
             Meaning::Null | Meaning::Undef => {
                 for index in 0..self.types.part_count(entry.ty)? {
@@ -192,12 +193,16 @@ impl Reader<'_> {
 
     #[cold]
     fn escape(&mut self, value: Value) -> Value {
+        let opaque = self.opaque_types.get(&value).copied();
+        let memory = opaque.and_then(|ty| self.tight_type(ty).ok());
         let (ty, shader) = (self.type_of(value), &mut self.shader);
         let var = *self.escapes.entry(value).or_insert_with(|| {
-            let ty = shader.types.add(MemTypeKind::Value { ty, signed: false });
+            let ty = memory.unwrap_or_else(|| shader.types.add(MemTypeKind::Value { ty, signed: false }));
             shader.vars.push(Variable::new(Space::Local, ty))
         });
-        self.push(Ir::Load(Place::Path(var)), ty, &[])
+        let copy = self.push(Ir::Load(Place::Path(var)), ty, &[]);
+        self.opaque_types.extend(opaque.map(|ty| (copy, ty)));
+        copy
     }
 
     /// Stores each value that escapes from its block right after its definition.
@@ -216,7 +221,7 @@ impl Reader<'_> {
                 func.blocks[block].push(value);
                 if let Some(var) = carriers[value.index()] {
                     let (op, pos) = (Ir::Store(Place::Path(var)), func[value].pos);
-                    let store = func.create(op, prismc_ir::Type::VOID, Flags::empty(), &[value], pos);
+                    let store = func.create(op, Type::VOID, Flags::empty(), &[value], pos);
                     func.blocks[block].push(store);
                 }
             }

@@ -1,8 +1,8 @@
 //! Variables and their decorations.
 
 use prismc_ir::{
-    Binding, Builtin, Flags, Interpolation, Io, MemType, MemTypeKind, Op as Ir, Sampling, Space, Stage, Value,
-    VarFlags, Variable,
+    Binding, Builtin, Flags, Interpolation, Io, MemType, MemTypeKind, Op as Ir, Sampling, Space, Value, VarFlags,
+    Variable,
 };
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
@@ -12,7 +12,7 @@ use super::types::{Kind, MatrixLayout, Ty};
 use super::values::{Entry, Leaves, Meaning};
 use crate::Result;
 use crate::binary::Instruction;
-use crate::error::{bail, ensure, error};
+use crate::error::{bail, ensure, error, unsupported};
 use crate::module::Decorated;
 
 /// What the decorations of a variable or a member say.
@@ -69,10 +69,10 @@ impl Qualifiers {
         match self.unsupported {
             None => Ok(()),
             Some((Decoration::BuiltIn, number)) => match BuiltIn::from_u32(number) {
-                Some(name) => bail!("the builtin {name:?} is not supported"),
+                Some(name) => unsupported!("the builtin {name:?}"),
                 None => bail!("builtin {number} is unknown"),
             },
-            Some((decoration, _)) => bail!("the decoration {decoration:?} is not supported"),
+            Some((decoration, _)) => unsupported!("the decoration {decoration:?}"),
         }
     }
 }
@@ -110,24 +110,36 @@ impl Reader<'_> {
         let (id, (class, ty)) = (inst.word(1)?, self.variable_type(inst)?);
         let content = self.types.without_array(ty);
         let has = |decoration| self.module.decoration(self.types[content].id, decoration).is_some();
+        let for_spirv = self.options.for_spirv;
+        // Blocks of shared memory with an explicit layout lie on top of each other.
+        let is_overlaid = class == StorageClass::Workgroup
+            && has(Decoration::Block)
+            && self.module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
         let space = match class {
-            StorageClass::Private => return self.local_variable(inst, ty),
-            StorageClass::UniformConstant => Space::Resource,
+            StorageClass::Private if !(for_spirv && self.has_callbacks()) => return self.local_variable(inst, ty),
+            StorageClass::UniformConstant | StorageClass::TileImageEXT => Space::Resource,
             StorageClass::Uniform if has(Decoration::BufferBlock) => Space::Storage,
             StorageClass::Uniform => Space::Uniform,
             StorageClass::StorageBuffer => Space::Storage,
             StorageClass::PushConstant => Space::Push,
+            // Each hit that an intersection shader reports can change it.
+            StorageClass::Input
+                if self.module.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::RayTmaxKHR as u32) =>
+            {
+                Space::External
+            }
             StorageClass::Input => Space::Input,
             StorageClass::Output => Space::Output,
-            StorageClass::Workgroup if has(Decoration::Block) && self.has_explicit_shared_layout() => {
-                bail!("workgroup memory with an explicit layout is not supported")
+            StorageClass::Workgroup if is_overlaid && !for_spirv => {
+                unsupported!("shared memory with an explicit layout")
             }
             StorageClass::Workgroup => Space::Shared,
-            other => bail!("the storage class {other:?} is not supported"),
+            _ if for_spirv => Space::External,
+            other => unsupported!("the storage class {other:?}"),
         };
         let is_io = matches!(space, Space::Input | Space::Output);
         let must_be_listed = is_io || (self.module.minor_version() >= 4 && self.module.entry_points().len() > 1);
-        let is_foreign = space == Space::Shared && self.shader.stage != Stage::Compute;
+        let is_foreign = space == Space::Shared && !self.shader.stage.has_workgroups();
         if is_foreign || (must_be_listed && self.entry.interface.binary_search(&id).is_err()) {
             self.ids.entry(id).meaning = self.refuse(error!("%{id} is not in the entry point's interface"));
             return Ok(());
@@ -136,10 +148,12 @@ impl Reader<'_> {
         self.module.decorations(id).try_for_each(|decorated| qualifiers.apply(decorated))?;
         let members = self.types.members(content).iter().map(|member| &member.qualifiers);
         let checked = members.chain([&qualifiers]).try_for_each(Qualifiers::check);
-        if let Err(error) = checked {
+        if let (Err(error), false) = (checked, for_spirv) {
             self.ids.entry(id).meaning = self.refuse(error);
             return Ok(());
         }
+        qualifiers.variable.set(VarFlags::ALIASED, is_overlaid || qualifiers.variable.contains(VarFlags::ALIASED));
+        qualifiers.variable.set(VarFlags::EXPOSED, for_spirv && self.has_callbacks());
         let variable = Variable {
             name: self.module.name(id),
             flags: qualifiers.variable | self.types.common_flags(content),
@@ -149,15 +163,13 @@ impl Reader<'_> {
         };
         let var = self.shader.vars.push(variable);
         self.origin.variables.push((var, id));
-        let placed = !is_io || self.shader.stage == Stage::Geometry || self.shader.io_leaves(var).is_some();
+        let placed = !is_io || for_spirv || self.shader.io_leaves(var).is_some();
         ensure!(placed, "an input or output lacks a valid location");
         let pointer = Pointer { access: qualifiers.access, ..Pointer::to(Root::Var(var), ty) };
         self.define_pointer(inst, pointer)?;
-        inst.operands.get(3).map_or(Ok(()), |&initializer| self.initialize(pointer, initializer))
-    }
-
-    fn has_explicit_shared_layout(&self) -> bool {
-        self.module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
+        // In SPIR-V output the declaration itself keeps the initializer.
+        let initializer = inst.operands.get(3).filter(|_| !for_spirv);
+        initializer.map_or(Ok(()), |&initializer| self.initialize(pointer, initializer))
     }
 
     fn interface_type(&mut self, space: Space, ty: Ty) -> Result<MemType> {
@@ -166,6 +178,9 @@ impl Reader<'_> {
             (Space::Resource, Kind::Image(image)) => self.shader.types.add(MemTypeKind::Image(image)),
             (Space::Resource, Kind::SampledImage(image)) => self.shader.types.add(MemTypeKind::SampledImage(image)),
             (Space::Resource, Kind::Sampler) => self.shader.types.add(MemTypeKind::Sampler),
+            (Space::Resource, Kind::Opaque { is_descriptor: true, .. }) | (Space::External, _) => {
+                self.tight_type(content)?
+            }
             (Space::Resource, _) => {
                 bail!("a UniformConstant variable must be an image or a sampler, or an array of them")
             }

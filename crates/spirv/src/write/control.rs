@@ -65,7 +65,7 @@ impl<'w> Writer<'w, '_> {
     }
 
     /// Writes a terminator, and returns the label of the block that it ends.
-    fn end_block(&mut self, op: Op, operands: &[u32]) -> u32 {
+    pub(super) fn end_block(&mut self, op: Op, operands: &[u32]) -> u32 {
         if !matches!(op, Op::Branch | Op::BranchConditional) {
             self.leave_header();
         }
@@ -133,7 +133,15 @@ impl<'w> Writer<'w, '_> {
     }
 
     fn passed(&mut self, target: Target, args: &[Value]) -> Words {
-        self.receivers(target).iter().zip(args).map(|(&to, &arg)| self.id_as(arg, self.signs[to])).collect()
+        let pairs = self.receivers(target).iter().zip(args);
+        let id = |(&to, &arg): (&Value, &Value)| match self.func.ty(to) {
+            Type::OPAQUE => {
+                let ty = self.opaque_type(to);
+                self.opaque_id(arg, ty)
+            }
+            _ => self.id_as(arg, self.signs[to]),
+        };
+        pairs.map(id).collect()
     }
 
     fn target_of(&self, terminator: Value) -> Option<Target> {
@@ -223,7 +231,7 @@ impl<'w> Writer<'w, '_> {
     }
 
     fn undefined(&mut self, like: Value) -> u32 {
-        let ty = self.out.ty(self.func.ty(like), self.signs[like]);
+        let ty = self.value_type(like, self.signs[like]);
         self.out.intern(Op::Undef, &[ty])
     }
 
@@ -239,7 +247,7 @@ impl<'w> Writer<'w, '_> {
             if operands.iter().step_by(2).all(|&id| id == operands[0]) {
                 return operands[0];
             }
-            let ty = self.out.ty(self.func.ty(receiver), self.signs[receiver]);
+            let ty = self.value_type(receiver, self.signs[receiver]);
             self.emit(Op::Phi, ty, &operands)
         };
         receivers.iter().enumerate().map(phi).collect()

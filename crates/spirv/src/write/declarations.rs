@@ -9,7 +9,8 @@ use spirv::{Decoration, Op, StorageClass};
 use super::precision::Precision;
 use super::types::ValueTypes;
 use crate::binary::{IdMap, Instruction, MAX_INSTRUCTION_WORDS, encode, instructions, string_words};
-use crate::error::{bail, ensure, error};
+use crate::error::{ensure, error};
+use crate::grammar::{Role, roles};
 use crate::module::Decorated;
 use crate::{Error, Module, Result, WriteOptions};
 
@@ -20,8 +21,6 @@ pub(super) struct Declarations<'a> {
     pub options: WriteOptions,
     /// The specialization constants that become plain ones, with their bits.
     frozen: &'a FxHashMap<u32, u64>,
-    /// The offset of each of the original's declarations.
-    definitions: IdMap<u32>,
     /// The output's id for each of the original's; 0 until it is needed.
     renamed: IdMap<u32>,
     /// Ids are handed out in order, so the output's are compact.
@@ -33,6 +32,8 @@ pub(super) struct Declarations<'a> {
     pub precisions: Vec<Precision>,
     pub has_relaxed: bool,
     pub glsl: Option<u32>,
+    /// The other instruction sets.
+    pub imports: Vec<u32>,
     files: FxHashMap<String, u32>,
     pub strings: Vec<u32>,
     pub names: Vec<u32>,
@@ -53,11 +54,9 @@ fn result_index(op: Op) -> usize {
 fn id_operands(inst: Instruction) -> Result<Range<usize>> {
     use Op::*;
     let range = match inst.op {
-        TypeVoid | TypeBool | TypeInt | TypeFloat | TypeSampler | TypeAccelerationStructureKHR | TypeRayQueryKHR => {
-            0..0
-        }
+        TypeVoid | TypeBool | TypeInt | TypeFloat | TypeSampler => 0..0,
         TypeVector | TypeMatrix | TypeImage | TypeSampledImage | TypeRuntimeArray => 1..2,
-        TypeArray | TypeStruct | TypeFunction | TypeCooperativeMatrixKHR => 1..inst.operands.len(),
+        TypeArray | TypeStruct | TypeFunction => 1..inst.operands.len(),
         TypePointer => 2..3,
         ConstantTrue | ConstantFalse | Constant | ConstantNull | Undef => 0..0,
         SpecConstantTrue | SpecConstantFalse | SpecConstant => 0..0,
@@ -68,7 +67,13 @@ fn id_operands(inst: Instruction) -> Result<Range<usize>> {
             _ => 3..inst.operands.len(),
         },
         Variable => 3..inst.operands.len(),
-        op => bail!("Op{op:?} cannot be written"),
+        _ => {
+            let roles = roles(inst)?;
+            let first = roles.iter().position(|&role| role == Role::Id).unwrap_or(0);
+            let count = roles[first..].iter().take_while(|&&role| role == Role::Id).count();
+            ensure!(!roles[first + count..].contains(&Role::Id), "Op{:?} cannot be written", inst.op);
+            first..first + count
+        }
     };
     inst.rest(range.start.max(range.end))?;
     Ok(range)
@@ -82,7 +87,6 @@ impl<'a> Declarations<'a> {
             module,
             options,
             frozen,
-            definitions: IdMap::for_module(module.words),
             renamed: IdMap::for_module(module.words),
             bound: 1,
             interned: FxHashMap::with_capacity_and_hasher(size / 4, Default::default()),
@@ -90,6 +94,7 @@ impl<'a> Declarations<'a> {
             precisions: Vec::new(),
             has_relaxed: false,
             glsl: None,
+            imports: Vec::new(),
             files: FxHashMap::default(),
             strings: Vec::new(),
             names: Vec::new(),
@@ -106,7 +111,6 @@ impl<'a> Declarations<'a> {
                 Op::TypeForwardPointer => forward.push((inst.word(0)?, inst.word(1)?)),
                 op => {
                     let id = inst.word(result_index(op))?;
-                    *out.definitions.entry(id) = inst.at as u32;
                     if out.is_interface(inst, id) {
                         interface.push(id);
                     }
@@ -161,10 +165,7 @@ impl<'a> Declarations<'a> {
     }
 
     pub fn definition(&self, original: u32) -> Result<Instruction<'a>> {
-        match self.definitions.get(original) {
-            0 => bail!("%{original} is used but not declared"),
-            at => self.module.instruction(at),
-        }
+        self.module.definition(original)
     }
 
     pub fn rename(&mut self, original: u32, id: u32) {
@@ -250,7 +251,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn copy_decorations(&mut self, original: u32, id: u32) {
+    pub fn copy_decorations(&mut self, original: u32, id: u32) {
         let decorations: SmallVec<[Decorated; 8]> = self.module.decorations(original).collect();
         for &decorated in decorations.iter().rev() {
             let (op, kind) = (decorated.op, decorated.kind as u32);
@@ -336,6 +337,23 @@ impl<'a> Declarations<'a> {
         *self.glsl.insert(id)
     }
 
+    /// The output's id for one of the original's instruction sets.
+    pub fn import_instruction_set(&mut self, original: u32) -> u32 {
+        self.renamed(original).unwrap_or_else(|| {
+            let id = match self.module.text(Op::ExtInstImport, original) {
+                Ok(name) if name == "GLSL.std.450" => self.glsl(),
+                Ok(name) => {
+                    let id = self.fresh();
+                    encode(&mut self.imports, Op::ExtInstImport, &[id], &string_words(&name));
+                    id
+                }
+                Err(error) => self.fail(error),
+            };
+            self.rename(original, id);
+            id
+        })
+    }
+
     /// The id of the original's string with this file name.
     pub fn file(&mut self, name: &str) -> u32 {
         match self.files.get(name) {
@@ -345,7 +363,14 @@ impl<'a> Declarations<'a> {
     }
 
     /// The output's id for one of the original's strings.
-    pub fn string(&mut self, original: u32, text: &str) -> u32 {
+    pub fn import_string(&mut self, original: u32) -> u32 {
+        match self.module.text(Op::String, original) {
+            Ok(text) => self.string(original, &text),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    fn string(&mut self, original: u32, text: &str) -> u32 {
         self.renamed(original).unwrap_or_else(|| {
             let id = self.fresh();
             self.rename(original, id);

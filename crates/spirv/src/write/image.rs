@@ -6,6 +6,9 @@ use spirv::{Capability, ImageOperands, Op, StorageClass};
 use super::Writer;
 use super::declarations::Words;
 
+/// A variable, and the index if it is an array.
+type Descriptor = (Var, Option<Value>);
+
 impl Writer<'_, '_> {
     pub(super) fn image(&mut self, value: Value, op: ImageOp) -> u32 {
         let (args, flags) = (self.func.args(value), self.func[value].flags);
@@ -16,7 +19,8 @@ impl Writer<'_, '_> {
         if let ImageKind::Atomic(atomic) = op.kind {
             return self.image_atomic(value, op, atomic, image.signed);
         }
-        let mut operands = Words::from_slice(&[self.handle(value, op)]);
+        let sampler = op.kind.uses_sampler().then_some((op.sampler, arg(ImageArg::SamplerIndex)));
+        let mut operands = Words::from_slice(&[self.handle((op.image, arg(ImageArg::ImageIndex)), sampler, flags)]);
         operands.extend(arg(ImageArg::Coord).map(|coordinates| self.id(coordinates)));
         operands.extend(arg(ImageArg::Reference).map(|reference| self.id(reference)));
         operands.extend(arg(ImageArg::Data).map(|texel| self.id_as(texel, image.signed)));
@@ -62,42 +66,44 @@ impl Writer<'_, '_> {
         id
     }
 
-    /// Loads one descriptor. Returns it with its type.
-    fn descriptor(&mut self, var: Var, index: Option<Value>, flags: Flags) -> (u32, u32) {
-        let content = self.variable(var).content;
-        let ty = self.out.import(content);
-        let pointer = self.access_chain(var, index.as_slice(), ty, flags);
-        (self.shared(Op::Load, ty, &[pointer], if index.is_some() { flags } else { Flags::empty() }), ty)
-    }
-
-    /// The image, together with its sampler if the operation uses one.
-    fn handle(&mut self, value: Value, op: ImageOp) -> u32 {
-        let (args, flags) = (self.func.args(value), self.func[value].flags);
-        let (mut image, mut ty) = self.descriptor(op.image, op.args.get(args, ImageArg::ImageIndex), flags);
-        if matches!(self.shader.types[self.shader.content_type(op.image)], MemTypeKind::SampledImage(_)) {
-            if op.kind.uses_sampler() && op.sampler == op.image {
-                return image;
-            }
-            let content = self.variable(op.image).content;
-            ty = match self.out.definition(content).and_then(|combined| combined.word(1)) {
-                Ok(original) => self.out.import(original),
-                Err(error) => self.out.fail(error),
-            };
-            image = self.shared(Op::Image, ty, &[image], flags);
-        }
-        if !op.kind.uses_sampler() {
-            return image;
-        }
-        let (sampler, _) = self.descriptor(op.sampler, op.args.get(args, ImageArg::SamplerIndex), flags);
-        let (ty, block) = (self.out.intern(Op::TypeSampledImage, &[ty]), self.label.unwrap_or(0));
-        // This result can be used only in its own block.
-        let key = [Op::SampledImage as u32, image, sampler, block];
+    /// Makes an image or a sampler. SPIR-V lets only the same block use one.
+    fn in_this_block(&mut self, op: Op, ty: u32, operands: &[u32], flags: Flags) -> u32 {
+        let mut key =
+            Words::from_slice(&[op as u32, self.label.unwrap_or(0), (flags & Flags::NON_UNIFORM).bits().into()]);
+        key.extend_from_slice(operands);
         self.code.reuse(&key).unwrap_or_else(|| {
-            let id = self.emit(Op::SampledImage, ty, &[image, sampler]);
+            let id = self.emit(op, ty, operands);
             self.mark_non_uniform(id, flags);
             self.code.offer(&key, id);
             id
         })
+    }
+
+    /// Loads one descriptor. Returns it with its type.
+    pub(super) fn descriptor(&mut self, (var, index): Descriptor, flags: Flags) -> (u32, u32) {
+        let content = self.variable(var).content;
+        let ty = self.out.import(content);
+        let pointer = self.access_chain(var, index.as_slice(), ty, flags);
+        (self.in_this_block(Op::Load, ty, &[pointer], if index.is_some() { flags } else { Flags::empty() }), ty)
+    }
+
+    /// An image, together with its sampler if there is one.
+    pub(super) fn handle(&mut self, descriptor: Descriptor, sampler: Option<Descriptor>, flags: Flags) -> u32 {
+        let ((mut image, mut ty), var) = (self.descriptor(descriptor, flags), descriptor.0);
+        if matches!(self.shader.types[self.shader.content_type(var)], MemTypeKind::SampledImage(_)) {
+            if sampler.is_some_and(|sampler| sampler.0 == var) {
+                return image;
+            }
+            let content = self.variable(var).content;
+            ty = match self.out.definition(content).and_then(|combined| combined.word(1)) {
+                Ok(original) => self.out.import(original),
+                Err(error) => self.out.fail(error),
+            };
+            image = self.in_this_block(Op::Image, ty, &[image], flags);
+        }
+        let Some(sampler) = sampler else { return image };
+        let (sampler, ty) = (self.descriptor(sampler, flags).0, self.out.intern(Op::TypeSampledImage, &[ty]));
+        self.in_this_block(Op::SampledImage, ty, &[image, sampler], flags)
     }
 
     fn image_operands(&mut self, value: Value, op: ImageOp, operands: &mut Words) {

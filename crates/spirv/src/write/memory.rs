@@ -25,8 +25,8 @@ pub(super) struct Variable {
 pub(super) struct Leaf {
     pub ty: Type,
     pub signed: bool,
-    /// It is a device address with this type.
-    address: Option<MemType>,
+    /// It is a device address or an opaque value with this type.
+    declared: Option<MemType>,
 }
 
 /// A pointer that has been written.
@@ -47,7 +47,7 @@ pub(super) fn writes_buffers(shader: &Shader, func: &Function) -> bool {
     func.insts.iter().any(|inst| match inst.op {
         Ir::Store(place) => place.var().is_none_or(|var| shader.vars[var].space == Space::Storage),
         Ir::Image(image) => image.kind.writes(),
-        Ir::Barrier(_) | Ir::Atomic(..) => true,
+        Ir::Barrier(_) | Ir::Atomic(..) | Ir::Opaque(..) => true,
         _ => false,
     })
 }
@@ -108,13 +108,14 @@ impl Writer<'_, '_> {
 
     pub(super) fn leaf(&self, var: Var, path: &[Value]) -> Option<Leaf> {
         let (innermost, rest) = self.innermost(var, path)?;
-        let (ty, signed, address, levels) = match self.shader.types[innermost] {
+        let (ty, signed, declared, levels) = match self.shader.types[innermost] {
             MemTypeKind::Value { ty, signed } => (ty, signed, None, 0),
             MemTypeKind::Matrix { column, .. } => (column, false, None, 1),
             MemTypeKind::Address => (Type::I64, false, Some(innermost), 0),
+            MemTypeKind::Opaque => (Type::OPAQUE, false, Some(innermost), 0),
             _ => return None,
         };
-        Some(Leaf { ty: if rest.len() > levels { ty.element() } else { ty }, signed, address })
+        Some(Leaf { ty: if rest.len() > levels { ty.element() } else { ty }, signed, declared })
     }
 
     /// Writes an instruction without effects, unless an equal one dominates it.
@@ -137,7 +138,14 @@ impl Writer<'_, '_> {
     }
 
     /// The pointer to what a path leads to, whose type is `pointee`.
-    pub(super) fn access_chain(&mut self, var: Var, path: &[Value], pointee: u32, mut flags: Flags) -> u32 {
+    pub(super) fn access_chain(&mut self, var: Var, path: &[Value], pointee: u32, flags: Flags) -> u32 {
+        let class = self.variable(var).class;
+        let ty = if path.is_empty() { 0 } else { self.out.pointer_type(class, pointee) };
+        self.typed_access_chain(var, path, ty, flags)
+    }
+
+    /// The same, given the type of the pointer.
+    pub(super) fn typed_access_chain(&mut self, var: Var, path: &[Value], ty: u32, mut flags: Flags) -> u32 {
         let variable = self.variable(var);
         if path.is_empty() {
             return variable.id;
@@ -145,7 +153,7 @@ impl Writer<'_, '_> {
         if self.shader.descriptor_array(var).is_none() || self.func.constant(path[0]).is_some() {
             flags -= Flags::NON_UNIFORM;
         }
-        let (ty, mut operands) = (self.out.pointer_type(variable.class, pointee), self.ids(path));
+        let mut operands = self.ids(path);
         operands.insert(0, variable.id);
         self.shared(Op::AccessChain, ty, &operands, flags)
     }
@@ -160,14 +168,15 @@ impl Writer<'_, '_> {
                     return Pointer { id: self.unsupported(access, "a path that ends at no value"), ..failed };
                 };
                 let class = self.variable(var).class;
-                let declared = leaf.address.filter(|_| class != StorageClass::Function);
+                let declared = leaf.declared.filter(|_| class != StorageClass::Function || leaf.ty == Type::OPAQUE);
                 let pointee = match declared.and_then(|ty| self.origin.type_operands.get(&ty)) {
                     Some(&original) => self.out.import(original),
                     None if class == StorageClass::Function => self.out.ty(self.stored_locally(leaf.ty), leaf.signed),
                     None => self.out.ty(leaf.ty, leaf.signed),
                 };
                 let id = self.access_chain(var, path, pointee, self.func[access].flags);
-                Pointer { id, class, pointee, signed: leaf.signed, holds_pointer: declared.is_some(), align: None }
+                let holds_pointer = declared.is_some() && leaf.ty == Type::I64;
+                Pointer { id, class, pointee, signed: leaf.signed, holds_pointer, align: None }
             }
             Place::Address { offset, align } => {
                 let signed = self.signs[moved];
@@ -186,7 +195,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn address_cast(&self, op: Op) -> Op {
+    pub(super) fn address_cast(&self, op: Op) -> Op {
         if self.out.is_split(Scalar::I64) { Op::Bitcast } else { op }
     }
 
@@ -238,7 +247,10 @@ impl Writer<'_, '_> {
     pub(super) fn store(&mut self, value: Value, place: Place) -> u32 {
         let (path, data) = self.func.split_access(value);
         let pointer = self.pointer(value, place, path, data[0]);
-        let stored = self.rounded_for_store(data[0], pointer).unwrap_or_else(|| self.id_as(data[0], pointer.signed));
+        let stored = match self.func.ty(data[0]) {
+            Type::OPAQUE => self.opaque_id(data[0], pointer.pointee),
+            _ => self.rounded_for_store(data[0], pointer).unwrap_or_else(|| self.id_as(data[0], pointer.signed)),
+        };
         let stored = match self.local_conversion(pointer, self.func.ty(data[0])) {
             Some(op) => self.emit(op, pointer.pointee, &[stored]),
             None if pointer.holds_pointer => {

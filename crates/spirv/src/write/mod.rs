@@ -5,6 +5,7 @@
 //! becomes one function, in one walk over its regions ([`Writer`]).
 
 mod arithmetic;
+mod callbacks;
 mod code;
 mod control;
 mod declarations;
@@ -16,6 +17,7 @@ mod long;
 mod matrix;
 mod memory;
 mod narrow;
+mod opaque;
 mod precision;
 mod sections;
 mod signs;
@@ -26,10 +28,12 @@ mod values;
 mod vectors;
 
 use prismc_ir::{Function, IdVec, Op as Ir, Pos, RegionId, Shader, Value, Var};
+use rustc_hash::FxHashMap;
 use spirv::{Capability, FunctionControl, Op};
 
 pub(crate) use self::types::literal;
 
+use self::callbacks::Callbacks;
 use self::code::Code;
 use self::control::Frame;
 use self::declarations::Declarations;
@@ -51,6 +55,8 @@ struct Writer<'w, 'a> {
     slots: IdVec<Value, Slot>,
     /// Whether each integer value had best get a signed type.
     signs: IdVec<Value, bool>,
+    opaque_types: FxHashMap<Value, u32>,
+    callbacks: Callbacks,
     uses: IdVec<Value, u32>,
     /// Whether a storage buffer can change, or be seen to change, while the function runs.
     writes_buffers: bool,
@@ -103,6 +109,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             code: Code::with_capacity(4 * func.insts.len()),
             slots: IdVec::filled(func.insts.len(), Slot::default()),
             signs: IdVec::default(),
+            opaque_types: FxHashMap::default(),
+            callbacks: Callbacks::default(),
             uses: func.use_counts(),
             writes_buffers: memory::writes_buffers(shader, func),
             variables: IdVec::filled(shader.vars.len(), None),
@@ -115,6 +123,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             line: Pos::default(),
         };
         writer.signs = writer.choose_signs();
+        writer.opaque_types = writer.infer_opaque_types();
         writer
     }
 
@@ -128,7 +137,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.code.mark_variables();
         self.block(Function::BODY);
         self.effect(Op::FunctionEnd, &[]);
-        if let Err(error) = self.code.finish(words) {
+        let finished = self.code.finish(words);
+        if let Err(error) = finished.and_then(|()| self.callbacks.copy(self.out, words, &mut self.referenced)) {
             self.out.fail(error);
         }
         self.referenced.sort_unstable();
@@ -158,6 +168,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             Ir::Demote => self.effect_if(args[0], Op::DemoteToHelperInvocation),
             Ir::EmitVertex => self.effect(Op::EmitVertex, &[]),
             Ir::EndPrimitive => self.effect(Op::EndPrimitive, &[]),
+            Ir::Opaque(number, effects) => self.opaque(value, number, effects),
             _ => self.unsupported(value, "lowered code"),
         }
     }

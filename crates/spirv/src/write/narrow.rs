@@ -50,7 +50,7 @@ pub(super) fn widen(func: &Function, is_storage_only: impl Fn(Scalar) -> bool) -
 fn is_allowed(func: &Function, value: Value, is_narrow: &[bool]) -> bool {
     let narrow = |&value: &Value| is_narrow[func.ty(value).scalar as usize];
     match func[value].op {
-        Op::Load(_) | Op::Store(_) | Op::Interpolate(..) => true,
+        Op::Load(_) | Op::Store(_) | Op::Interpolate(..) | Op::Opaque(..) => true,
         Op::Alu(Alu::FConvert | Alu::FConvertRtz | Alu::UConvert | Alu::SConvert) => true,
         _ => !narrow(&value) && !func.args(value).iter().any(narrow),
     }

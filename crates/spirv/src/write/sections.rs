@@ -28,7 +28,6 @@ pub(super) fn assemble(mut out: Declarations, entries: &[Entry], functions: &[u3
         entry_point(&mut out, entry, &mut entry_points)?;
         execution_modes(&mut out, entry, &mut modes)?;
     }
-    out.finish()?;
 
     let (mut features, mut memory_model, mut sources, mut processes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for inst in instructions(module.words, HEADER_WORDS..module.declarations_start.min(module.functions_start)) {
@@ -40,7 +39,7 @@ pub(super) fn assemble(mut out: Declarations, entries: &[Entry], functions: &[u3
             Op::MemoryModel => memory_model.extend_from_slice(words),
             _ if out.options.strip_debug => {}
             Op::SourceContinued | Op::SourceExtension => sources.extend_from_slice(words),
-            Op::Source => source(&mut out, inst, &mut sources)?,
+            Op::Source => source(&mut out, inst, &mut sources),
             Op::ModuleProcessed => processes.extend_from_slice(words),
             Op::Name | Op::MemberName => {
                 if let Some(target) = out.renamed(inst.word(0)?) {
@@ -50,6 +49,8 @@ pub(super) fn assemble(mut out: Declarations, entries: &[Entry], functions: &[u3
             _ => {}
         }
     }
+    out.finish()?;
+    features.extend_from_slice(&out.imports);
     if let Some(glsl) = out.glsl {
         encode(&mut features, Op::ExtInstImport, &[glsl], &string_words("GLSL.std.450"));
     }
@@ -87,14 +88,10 @@ fn execution_modes(out: &mut Declarations, entry: &Entry, words: &mut Vec<u32>) 
 }
 
 /// Copies an `OpSource`, which may name a file.
-fn source(out: &mut Declarations, inst: Instruction, words: &mut Vec<u32>) -> Result<()> {
+fn source(out: &mut Declarations, inst: Instruction, words: &mut Vec<u32>) {
     let mut operands = inst.operands.to_vec();
     if let Some(file) = operands.get_mut(2) {
-        let is_file = |string: &&Instruction| string.op == Op::String && string.operands.first() == Some(file);
-        let string = out.module.preamble.iter().find(is_file);
-        let string = string.ok_or_else(|| crate::error::error!("%{file} is not a file name").at(inst.at))?;
-        *file = out.string(*file, &string.string(1)?.0);
+        *file = out.import_string(*file);
     }
     encode(words, Op::Source, &[], &operands);
-    Ok(())
 }

@@ -24,6 +24,7 @@ impl Declarations<'_> {
         let has = |capability| self.module.has_capability(capability);
         match scalar {
             Scalar::Bool | Scalar::I32 | Scalar::F32 => true,
+            Scalar::Opaque => false,
             Scalar::I8 => has(Capability::Int8) || has(Capability::DotProductInput4x8Bit),
             Scalar::I16 => has(Capability::Int16),
             Scalar::I64 => has(Capability::Int64) || has(Capability::Int64Atomics),
@@ -177,6 +178,9 @@ impl Writer<'_, '_> {
         match shader.types[ty] {
             MemTypeKind::Value { ty, signed } => self.out.ty(self.stored_locally(ty), signed),
             MemTypeKind::Address => self.out.ty(Type::I64, false),
+            MemTypeKind::Opaque if self.origin.type_operands.contains_key(&ty) => {
+                self.out.import(self.origin.type_operands[&ty])
+            }
             MemTypeKind::Matrix { column, columns, .. } => self.out.matrix_type(column, columns),
             MemTypeKind::Array { element, length: Some(length), overridable, .. } => {
                 let element = self.local_type(element);

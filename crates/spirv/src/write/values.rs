@@ -79,13 +79,21 @@ impl Writer<'_, '_> {
     pub(super) fn signed_type(&mut self, value: Value, signed: bool) -> u32 {
         let ty = self.func.ty(value);
         self.slots[value].signed = signed && ty.scalar.is_int() && !self.out.is_split(ty.scalar);
-        self.out.ty(ty, signed)
+        self.value_type(value, signed)
+    }
+
+    #[inline]
+    pub(super) fn value_type(&mut self, value: Value, signed: bool) -> u32 {
+        match self.func.ty(value) {
+            Type::OPAQUE => self.opaque_type(value),
+            ty => self.out.ty(ty, signed),
+        }
     }
 
     /// The type of an instruction that is being written.
     #[inline]
     pub(super) fn result_type(&mut self, value: Value) -> u32 {
-        self.out.ty(self.func.ty(value), self.sign(value))
+        self.value_type(value, self.sign(value))
     }
 
     /// Runs `write` with the instructions going right after a value's definition.

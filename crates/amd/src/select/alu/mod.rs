@@ -27,6 +27,7 @@ impl Selector<'_> {
                 Scalar::I8 | Scalar::I16 => self.narrow_integer(value, alu, args),
                 Scalar::I32 => self.integer(value, alu, args),
                 Scalar::I64 => self.wide_integer(value, alu, args),
+                Scalar::Opaque => None,
             },
         };
         selected.map_or_else(|| unsupported(format!("{alu} from {source} to {ty} in lowered code")), Ok)

@@ -19,6 +19,7 @@ pub struct CommandLine {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print what shaders cost, measured on their machine code
     Stats(StatsArgs),
@@ -228,6 +229,9 @@ pub struct ShaderArgs {
     /// Turn off an optimization (see `prismc passes`)
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     disable: Vec<String>,
+    /// Use none of the freedoms that Vulkan gives floats, such as regrouping and fusing
+    #[arg(long)]
+    exact_floats: bool,
     /// Print the IR to standard error each time a pass has run
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     print_after: Vec<String>,
@@ -237,6 +241,7 @@ impl ShaderArgs {
     pub fn options(&self) -> Result<Options, Failure> {
         let usage = |error: prismc::Error| Failure::Usage(error.to_string());
         let mut options = Options::new().verify(std::env::var_os("PRISMC_VERIFY").is_some());
+        options = options.exact_floats(self.exact_floats);
         options = self.defines.iter().fold(options, Options::define);
         options = self.include_dirs.iter().fold(options, Options::include_dir);
         options = self.entry.iter().fold(options, Options::entry);

@@ -22,9 +22,6 @@ use args::{Command, CommandLine};
 use batch::guarded;
 use table::Table;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Why the command ends early, or does not end with success.
 pub enum Failure {
     /// The options are wrong.
@@ -75,15 +72,23 @@ fn execute(command: Command) -> Result<(), Failure> {
     }
 }
 
-fn main() -> ExitCode {
-    batch::capture_panics();
-    let work = || execute(CommandLine::parse_from(spirv_opt::translate(std::env::args_os())?).command);
-    let thread =
-        std::thread::Builder::new().stack_size(batch::STACK_BYTES).spawn(move || guarded(Path::new("prismc"), work));
-    let result = match thread {
+/// The front ends recurse as deeply as their input nests, so commands get a thread with a large stack. The SPIR-V
+/// reader bounds nesting, and a thread would add a tenth to the time of `opt` on a typical module.
+fn execute_with_room(command: Command) -> Result<(), Failure> {
+    if cfg!(unix) && matches!(&command, Command::Opt(args) if args.file.extension() == Some("spv".as_ref())) {
+        return execute(command);
+    }
+    let work = move || guarded(Path::new("prismc"), || execute(command));
+    match std::thread::Builder::new().stack_size(batch::STACK_BYTES).spawn(work) {
         Ok(thread) => thread.join().expect("panics are caught"),
         Err(error) => Err(Failure::Message(format!("cannot start a thread: {error}"))),
-    };
+    }
+}
+
+fn main() -> ExitCode {
+    batch::capture_panics();
+    let result = spirv_opt::translate(std::env::args_os())
+        .and_then(|arguments| execute_with_room(CommandLine::parse_from(arguments).command));
     if let Err(Failure::Usage(message) | Failure::Message(message)) = &result {
         output::error(message);
     }

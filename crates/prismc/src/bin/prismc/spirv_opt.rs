@@ -84,7 +84,7 @@ fn add_file(path: &Path, translated: &mut Vec<OsString>) -> Result<(), Failure> 
 
 fn add_flag(flag: &str, translated: &mut Vec<OsString>) -> Result<(), Failure> {
     let name = flag.split_once('=').map_or(flag, |(name, _)| name);
-    let is_among = |names: &str| names.split(' ').any(|listed| listed == name);
+    let is_among = |names: &str| name.starts_with('-') && names.contains(name) && names.split(' ').any(|it| it == name);
     if is_among(REFUSED) {
         return Err(Failure::Usage(format!("spirv-opt's {name} is not supported")));
     }
