@@ -7,6 +7,9 @@ use crate::Result;
 use crate::binary::{HEADER_WORDS, IdMap, Instruction, instructions};
 use crate::error::{bail, ensure, error};
 
+/// More than any variable has, and few enough that damaged input takes no quadratic time.
+const MAX_COMPARED_DECORATIONS: usize = 64;
+
 /// An entry point that a module declares.
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
@@ -195,7 +198,13 @@ impl<'a> Module<'a> {
                 Op::DecorateString if member.is_some() => Op::MemberDecorateString,
                 op => op,
             };
-            self.link(target, Decorated { op, member, ..decorated });
+            // Groups may repeat what the target already has, though a decoration of its own may not.
+            let is_same = |known: Decorated| {
+                (known.kind, known.member, known.operands) == (decorated.kind, member, decorated.operands)
+            };
+            if member.is_some() || !self.decorations(target).take(MAX_COMPARED_DECORATIONS).any(is_same) {
+                self.link(target, Decorated { op, member, ..decorated });
+            }
         }
         Ok(())
     }

@@ -122,10 +122,12 @@ impl Reader<'_> {
     /// `OpSampledImage`, `OpImage` and `OpImageTexelPointer`.
     pub(super) fn derive_handle(&mut self, inst: Instruction) -> Result<()> {
         let (ty, id) = (self.ty(inst.word(0)?)?, inst.word(1)?);
+        let is_deferred = |&id: &u32| matches!(self.ids.get(id).meaning, Meaning::Deferred(_));
         let meaning = match (inst.op, self.types[ty].kind) {
             (Op::ImageTexelPointer, Kind::Pointer { .. }) if self.types[ty].leaf.is_void() => {
-                Meaning::Texel(inst.at as u32)
+                Meaning::Deferred(inst.at as u32)
             }
+            (Op::SampledImage, _) if inst.rest(2)?.iter().any(is_deferred) => Meaning::Deferred(inst.at as u32),
             (Op::Image, Kind::Image(_)) => {
                 self.keep_handle(Handle { sampler: None, ..self.handle(inst.word(2)?)? }, self.non_uniform(id))
             }
@@ -219,6 +221,7 @@ impl Reader<'_> {
     /// An atomic operation through the `OpImageTexelPointer` at this offset.
     pub(super) fn image_atomic(&mut self, at: u32, atomic: AtomicOp, data: &[Value], ty: Type) -> Result<Value> {
         let inst = self.module.instruction(at)?;
+        ensure!(inst.op == Op::ImageTexelPointer, "an atomic operation needs a pointer");
         let Meaning::Handle(index) = self.load(self.pointer(inst.word(2)?)?)?.meaning else {
             bail!("OpImageTexelPointer needs a pointer to an image");
         };

@@ -11,6 +11,7 @@ use super::values::{Entry, Leaves, Meaning};
 use crate::Result;
 use crate::binary::Instruction;
 use crate::error::{bail, ensure, error, unsupported};
+use crate::module::Decorated;
 
 /// Writable aggregates of more leaves than this are copied by loops.
 const MAX_COPIED_LEAVES: u32 = 256;
@@ -274,6 +275,14 @@ impl Reader<'_> {
         let mut pointer = self.accessed(inst, 2, inst.rest(3)?)?;
         if self.types.is_handle(pointer.ty) {
             pointer.access |= self.non_uniform(inst.word(1)?);
+            // These say what one element of an array of descriptors is for.
+            let is_special = |decorated: Decorated| {
+                use Decoration::*;
+                matches!(decorated.kind, WeightTextureQCOM | BlockMatchTextureQCOM | BlockMatchSamplerQCOM)
+            };
+            if self.module.decorations(inst.word(1)?).any(is_special) {
+                return self.define(inst, Entry { meaning: Meaning::Deferred(inst.at as u32), ty: pointer.ty });
+            }
         }
         let entry = self.load(pointer)?;
         self.define(inst, entry)

@@ -36,6 +36,11 @@ fn effects(op: Op) -> Effects {
     }
 }
 
+/// Bounds how deep deferred instructions nest.
+fn may_use_deferred(user: Op, deferred: Op) -> bool {
+    !matches!(user, Op::Load | Op::ImageTexelPointer) && user != deferred
+}
+
 impl<'a> Reader<'a> {
     /// Reads an instruction, or else takes back what that emitted and has it carried.
     #[inline]
@@ -150,7 +155,7 @@ impl<'a> Reader<'a> {
                     template.decorated = self.module.decorations(word).next().map(|_| word);
                 }
                 (Role::Literal, _) => template.operands.push(Operand::Literal(word)),
-                (Role::Id, Meaning::Texel(at)) if inst.op != Op::ImageTexelPointer => {
+                (Role::Id, Meaning::Deferred(at)) if may_use_deferred(inst.op, self.module.instruction(at)?.op) => {
                     template.operands.push(Operand::Nested(self.template(self.module.instruction(at)?, args)?));
                 }
                 (Role::Id, _) => template.operands.push(self.id_operand(word, args)?),

@@ -84,7 +84,7 @@ impl Reader<'_> {
         if semantics.intersects(RELEASES) {
             self.emit_barrier(ordering);
         }
-        let old = if let Meaning::Texel(at) = self.ids.get(target).meaning {
+        let old = if let Meaning::Deferred(at) = self.ids.get(target).meaning {
             self.image_atomic(at, atomic, &data, ty)?
         } else {
             let pointer = self.pointer(target)?;

@@ -32,8 +32,8 @@ pub(super) enum Meaning {
     Pointer(u32),
     /// An image, a sampler or both.
     Handle(u32),
-    /// A pointer to a texel, as the offset of its instruction.
-    Texel(u32),
+    /// A pointer to a texel, or a handle with decorations of its own. Each use reads the instruction at this offset.
+    Deferred(u32),
     /// A label that ends an open construct.
     Join(u32),
     /// The header of an open loop.
@@ -72,7 +72,7 @@ impl Reader<'_> {
         use Meaning::*;
         let entry = self.ids.get(id);
         match entry.meaning {
-            Leaf(_) | Leaves(_) | Null | Undef | Held(_) | Pointer(_) | Handle(_) | Texel(_) => Ok(entry),
+            Leaf(_) | Leaves(_) | Null | Undef | Held(_) | Pointer(_) | Handle(_) | Deferred(_) => Ok(entry),
             _ => Err(self.misuse(id, "a value")),
         }
     }

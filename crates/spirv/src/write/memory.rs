@@ -195,8 +195,20 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn address_cast(&self, op: Op) -> Op {
-        if self.out.is_split(Scalar::I64) { Op::Bitcast } else { op }
+    /// What converts between an address and a pointer: `op`, or a bit cast where addresses are pairs of words.
+    fn address_cast(&mut self, op: Op) -> Op {
+        if !self.out.is_split(Scalar::I64) {
+            return op;
+        }
+        if self.module.minor_version() < 5 && !self.module.has_extension("SPV_KHR_physical_storage_buffer") {
+            self.out.fail(error!("SPV_EXT_physical_storage_buffer without Int64 is not supported"));
+        }
+        Op::Bitcast
+    }
+
+    pub(super) fn cast_address(&mut self, op: Op, ty: u32, operand: u32) -> u32 {
+        let op = self.address_cast(op);
+        self.emit(op, ty, &[operand])
     }
 
     /// Whether an access must itself say that it is coherent. Otherwise its variable's decorations do.
@@ -239,7 +251,7 @@ impl Writer<'_, '_> {
         }
         match self.local_conversion(pointer, self.func.ty(value)) {
             Some(op) => self.emit(op, ty, &[loaded]),
-            None if pointer.holds_pointer => self.emit(self.address_cast(Op::ConvertPtrToU), ty, &[loaded]),
+            None if pointer.holds_pointer => self.cast_address(Op::ConvertPtrToU, ty, loaded),
             None => loaded,
         }
     }
@@ -248,14 +260,15 @@ impl Writer<'_, '_> {
         let (path, data) = self.func.split_access(value);
         let pointer = self.pointer(value, place, path, data[0]);
         let stored = match self.func.ty(data[0]) {
+            Type::OPAQUE if self.out.find(Op::TypeAccelerationStructureKHR, &[]) == Some(pointer.pointee) => {
+                self.unsupported(value, "an acceleration structure that leaves its construct unoptimized")
+            }
             Type::OPAQUE => self.opaque_id(data[0], pointer.pointee),
             _ => self.rounded_for_store(data[0], pointer).unwrap_or_else(|| self.id_as(data[0], pointer.signed)),
         };
         let stored = match self.local_conversion(pointer, self.func.ty(data[0])) {
             Some(op) => self.emit(op, pointer.pointee, &[stored]),
-            None if pointer.holds_pointer => {
-                self.emit(self.address_cast(Op::ConvertUToPtr), pointer.pointee, &[stored])
-            }
+            None if pointer.holds_pointer => self.cast_address(Op::ConvertUToPtr, pointer.pointee, stored),
             None => stored,
         };
         let mut operands = Words::from_slice(&[pointer.id, stored]);

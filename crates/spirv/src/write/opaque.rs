@@ -85,7 +85,7 @@ impl Writer<'_, '_> {
         let id = self.instantiate(template, args);
         let Some(original) = template.ty.filter(|_| !self.func.ty(value).is_void()) else { return id };
         let ty = self.signed_type(value, self.out.declared_scalar(original).is_some_and(|(_, signed)| signed));
-        if self.is_address(value, original) { self.emit(self.address_cast(Op::ConvertPtrToU), ty, &[id]) } else { id }
+        if self.is_address(value, original) { self.cast_address(Op::ConvertPtrToU, ty, id) } else { id }
     }
 
     fn is_address(&self, value: Value, original_type: u32) -> bool {
@@ -145,6 +145,6 @@ impl Writer<'_, '_> {
             return self.opaque_id(value, ty);
         }
         let id = self.id_as(value, self.out.declared_scalar(original).is_some_and(|(_, signed)| signed));
-        if self.is_address(value, original) { self.emit(self.address_cast(Op::ConvertUToPtr), ty, &[id]) } else { id }
+        if self.is_address(value, original) { self.cast_address(Op::ConvertUToPtr, ty, id) } else { id }
     }
 }

@@ -93,10 +93,12 @@ fn several_entry_points_keep_their_own_interfaces() {
 #[test]
 fn decoration_groups_are_applied() {
     let annotations = "OpDecorate %group DescriptorSet 3; OpDecorate %group Binding 5; %group = OpDecorationGroup
-        OpGroupDecorate %group %other";
+        OpGroupDecorate %group %other; OpGroupDecorate %group %other";
     let body = "OpStore %element %index; OpReturn; OpFunctionEnd";
     let output = round_trip(&assembled_kernel(0, annotations, "%other = OpVariable %to_data Uniform", body));
     assert!(exact(&output, &[]).vars.iter().any(|variable| (variable.binding.set, variable.binding.binding) == (3, 5)));
+    let is_binding = |operands: &&&[u32]| operands[1..] == [Decoration::Binding as u32, 5];
+    assert_eq!(all(&output, Op::Decorate).iter().filter(is_binding).count(), 1);
 }
 
 #[test]

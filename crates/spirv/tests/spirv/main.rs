@@ -7,6 +7,7 @@ mod damage;
 mod floats;
 mod interface;
 mod memory;
+mod opaque;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
