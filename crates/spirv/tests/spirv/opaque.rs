@@ -168,5 +168,5 @@ fn a_sampled_image_is_made_in_the_block_that_uses_it() {
 fn what_is_only_carried_is_refused_for_machine_code() {
     let words = kernel("#extension GL_EXT_ray_query : require", "rayQueryEXT query; rayQueryTerminateEXT(query);");
     let error = Module::parse(&words).unwrap().read(0, &ReadOptions::default()).err().unwrap().to_string();
-    assert!(error.contains("RayQuery") && error.contains("not supported"), "{error}");
+    assert!(error.contains("OpTypeRayQueryKHR is supported only in SPIR-V output"), "{error}");
 }
