@@ -8,11 +8,15 @@
 //! Move and users must run with the same lanes. Reading inactive lanes would be harmless in itself, but once a lane is
 //! off the allocator no longer keeps its value with the temporary. [`crate::emit`] has a second round.
 
+use prismc_ir::Pos;
 use prismc_machine::{Constraint, Function, InstId, Kind, Operand, Temp};
+use prismc_opt::Remarks;
 use smallvec::SmallVec;
 
 use crate::backend::{Op, VGPR};
 use crate::isa::{Dpp16, Extension, Flags, Omod, Opcode, Traits, Type};
+
+const PASS: &str = "combine-dpp";
 
 /// A move whose users are still being met.
 struct Move {
@@ -24,11 +28,10 @@ struct Move {
     users: SmallVec<[InstId; 2]>,
 }
 
-pub(crate) fn combine_dpp(func: &mut Function<Op>) {
+pub(crate) fn combine_dpp(func: &mut Function<Op>, remarks: Option<&Remarks>) {
     let mut uses = Vec::new();
     let mut open: Vec<Move> = Vec::new();
     for block in func.block_ids() {
-        open.clear();
         for index in 0..func[block].insts.len() {
             let inst = func[block].insts[index];
             open.retain_mut(|mov| {
@@ -36,13 +39,13 @@ pub(crate) fn combine_dpp(func: &mut Function<Op>) {
                 mov.users.extend((reads > 0).then_some(inst));
                 mov.unmet_uses -= reads as u32;
                 if mov.unmet_uses == 0 {
-                    fold(func, mov);
+                    fold(func, mov, remarks);
                 }
                 mov.unmet_uses > 0
             });
             let Kind::Op((opcode, mods)) = func[inst].kind else { continue };
             if func.results(inst).iter().any(|result| result.as_physical() == Some(crate::backend::EXEC)) {
-                open.clear();
+                give_up(func, &mut open, remarks);
             }
             let writes_every_lane = matches!(
                 mods.extension,
@@ -59,16 +62,29 @@ pub(crate) fn combine_dpp(func: &mut Function<Op>) {
                 open.push(Move { inst, result, source, pattern: mods.extension, unmet_uses, users: SmallVec::new() });
             }
         }
+        give_up(func, &mut open, remarks);
     }
     if !uses.is_empty() {
         func.sweep();
     }
 }
 
+/// Leaves the moves whose remaining users may run with other lanes.
+fn give_up(func: &Function<Op>, open: &mut Vec<Move>, remarks: Option<&Remarks>) {
+    for mov in open.drain(..) {
+        let text = "not folded into its users: one is in other control flow";
+        remarks.inspect(|remarks| remarks.missed(PASS, Pos(func[mov.inst].position), text));
+    }
+}
+
 /// Folds the move into all its users, or into none: if it had to stay, its source would only live longer.
-fn fold(func: &mut Function<Op>, mov: &Move) {
+fn fold(func: &mut Function<Op>, mov: &Move, remarks: Option<&Remarks>) {
     let forms: Option<SmallVec<[_; 2]>> =
         mov.users.iter().map(|&user| form_reading_first(func, user, mov.result)).collect();
+    remarks.inspect(|remarks| match (&forms, Pos(func[mov.inst].position)) {
+        (Some(_), pos) => remarks.applied(PASS, pos, "folded a lane shuffle into its users"),
+        (None, pos) => remarks.missed(PASS, pos, "not folded before allocation: a user has no DPP form"),
+    });
     let Some(forms) = forms else { return };
     for (&user, (mut op, mut operands)) in mov.users.iter().zip(forms) {
         op.1.extension = mov.pattern;

@@ -2,10 +2,10 @@
 
 use crate::abi::{Metadata, StageAbi};
 
-const MOST_WAVES: u32 = 16;
+pub(crate) const MOST_WAVES: u32 = 16;
 /// The VGPRs of one SIMD, counted lane by lane.
 const VGPR_LANES: u32 = 1024 * 32;
-const LDS_BYTES: u32 = 64 * 1024;
+pub(crate) const LDS_BYTES: u32 = 64 * 1024;
 /// LDS is handed out in pieces of this many bytes.
 pub(crate) const LDS_GRANULE: u32 = 1024;
 /// The LDS that holds one attribute of a fragment shader: a vec4 for each corner.

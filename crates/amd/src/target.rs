@@ -4,14 +4,16 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use prismc_ir::{Shader, Stage};
+use prismc_machine::anatomy::Anatomy;
 use prismc_machine::remove_dead_code;
-use prismc_machine::target::{CodeSettings, Executable, Target, TargetError};
+use prismc_machine::target::{CodeSettings, Executable, GivenMetadata, Measurable, Target, TargetError};
 use prismc_workload::{Outcome, RunError, Workload};
 
 use crate::backend::{self, Binary, Rdna2};
 use crate::combine_dpp::combine_dpp;
 use crate::isa::{self, DecodeError, WaveSize};
 use crate::select::{Selection, select};
+use crate::stats::Foreign;
 use crate::{emit, lower, sim, stats};
 
 /// The target `rdna2`.
@@ -22,8 +24,10 @@ fn wave_of(lanes: u32) -> Result<WaveSize, TargetError> {
     WaveSize::from_lanes(lanes).ok_or_else(|| TargetError::unsupported(format!("a subgroup size of {lanes}")))
 }
 
-fn bad_code(error: DecodeError) -> TargetError {
-    TargetError::BadCode(error.to_string())
+impl From<DecodeError> for TargetError {
+    fn from(error: DecodeError) -> Self {
+        Self::BadCode(error.to_string())
+    }
 }
 
 impl Target for Gfx1030 {
@@ -71,10 +75,14 @@ impl Target for Gfx1030 {
         let machine = Rdna2::new(&metadata);
         remove_dead_code(&mut function, &machine);
         if settings.runs("combine-dpp") {
-            combine_dpp(&mut function);
+            combine_dpp(&mut function, settings.remarks);
             observe("combine-dpp", &function.display(&machine));
         }
-        let options = backend::Options { check: settings.verify, enabled: &|pass| settings.runs(pass) };
+        let options = backend::Options {
+            check: settings.verify,
+            trace: settings.remarks.is_some(),
+            enabled: &|pass| settings.runs(pass),
+        };
         match backend::compile(function, metadata, &constant_data, &options, &mut observe) {
             Ok(binary) => Ok(Box::new(binary)),
             Err(error) => Err(TargetError::Internal(error.to_string())),
@@ -82,7 +90,30 @@ impl Target for Gfx1030 {
     }
 
     fn disassemble(&self, code: &[u8], subgroup_size: Option<u32>) -> Result<String, TargetError> {
-        isa::disassemble(code, wave_of(subgroup_size.unwrap_or(64))?).map_err(bad_code)
+        Ok(isa::disassemble(code, wave_of(subgroup_size.unwrap_or(64))?)?)
+    }
+
+    fn adopt(&self, code: &[u8], given: &GivenMetadata) -> Result<Box<dyn Measurable>, TargetError> {
+        Ok(Box::new(Foreign::new(code, wave_of(given.subgroup_size.unwrap_or(64))?, given)?))
+    }
+}
+
+impl Measurable for Binary {
+    fn stage(&self) -> Stage {
+        stats::stage_of(&self.metadata)
+    }
+
+    fn subgroup_size(&self) -> u32 {
+        self.metadata.wave_size
+    }
+
+    fn statistics(&self) -> Result<Vec<(&'static str, f64)>, TargetError> {
+        let measured = stats::measure(Binary::code(self), &self.metadata, Some(&self.counters))?;
+        Ok(measured.into_iter().map(|(name, value)| (name, value as f64)).collect())
+    }
+
+    fn anatomy(&self) -> Result<Anatomy, TargetError> {
+        Ok(stats::anatomy_of_own(self)?)
     }
 }
 
@@ -93,15 +124,6 @@ impl Executable for Binary {
 
     fn code_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
-    }
-
-    fn subgroup_size(&self) -> u32 {
-        self.metadata.wave_size
-    }
-
-    fn statistics(&self) -> Result<Vec<(&'static str, f64)>, TargetError> {
-        let measured = stats::measure(Binary::code(self), &self.metadata, Some(&self.counters)).map_err(bad_code)?;
-        Ok(measured.into_iter().map(|(name, value)| (name, value as f64)).collect())
     }
 
     fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError> {

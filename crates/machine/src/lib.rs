@@ -1,6 +1,7 @@
 //! What prismc's back ends share: machine IR, scheduling, spilling and register allocation.
 
 mod allocate;
+pub mod anatomy;
 mod bits;
 mod check;
 mod dead_code;
@@ -20,6 +21,7 @@ mod spill;
 pub mod target;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod verify;
 
 pub use dead_code::remove_dead_code;

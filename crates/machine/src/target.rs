@@ -2,8 +2,11 @@
 
 use std::fmt;
 
-use prismc_ir::Shader;
+use prismc_ir::{Shader, Stage};
+use prismc_opt::Remarks;
 use prismc_workload::{Outcome, RunError, Workload};
+
+use crate::anatomy::Anatomy;
 
 /// A GPU that prismc compiles for.
 ///
@@ -39,6 +42,19 @@ pub trait Target: Sync {
 
     /// Lists raw machine code, whoever made it.
     fn disassemble(&self, code: &[u8], subgroup_size: Option<u32>) -> Result<String, TargetError>;
+
+    /// Takes another compiler's machine code to be measured. What needs more than it is told is left out.
+    fn adopt(&self, code: &[u8], given: &GivenMetadata) -> Result<Box<dyn Measurable>, TargetError>;
+}
+
+/// What a user may know about raw machine code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GivenMetadata {
+    pub subgroup_size: Option<u32>,
+    /// In invocations.
+    pub workgroup_size: Option<u32>,
+    /// Of one workgroup.
+    pub shared_bytes: Option<u32>,
 }
 
 /// Sees the machine IR after the pass with the given name.
@@ -51,6 +67,8 @@ pub struct CodeSettings<'a> {
     pub disabled: &'a [String],
     /// For printing the machine IR.
     pub after_pass: Option<CodeObserver<'a>>,
+    /// Where passes say what they did. With this, the executable's [`Anatomy`] also has a trace.
+    pub remarks: Option<&'a Remarks>,
     /// Verifies the machine IR and proves the register allocation.
     pub verify: bool,
 }
@@ -62,19 +80,28 @@ impl CodeSettings<'_> {
     }
 }
 
-/// A compiled shader: its bytes, and the metadata that it takes to run and to measure them.
-pub trait Executable: Send + Sync {
-    /// The machine code, with any constant data after it.
-    fn code(&self) -> &[u8];
-
-    /// The machine code, for tests that damage it.
-    fn code_mut(&mut self) -> &mut [u8];
+/// Machine code, whoever made it.
+pub trait Measurable: Send + Sync {
+    /// The stage that it is for.
+    fn stage(&self) -> Stage;
 
     /// The lanes in a subgroup.
     fn subgroup_size(&self) -> u32;
 
     /// The statistics, with Mesa's names, in Mesa's order.
     fn statistics(&self) -> Result<Vec<(&'static str, f64)>, TargetError>;
+
+    /// Its instructions, with their costs and registers.
+    fn anatomy(&self) -> Result<Anatomy, TargetError>;
+}
+
+/// A compiled shader: its bytes, and the metadata that it takes to run and to measure them.
+pub trait Executable: Measurable {
+    /// The machine code, with any constant data after it.
+    fn code(&self) -> &[u8];
+
+    /// The machine code, for tests that damage it.
+    fn code_mut(&mut self) -> &mut [u8];
 
     /// Runs the bytes in the target's simulator.
     fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError>;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::facts::FactTable;
 use crate::numbering::Numbering;
 use crate::passes::memory::Aliasing;
-use crate::{Pass, PassSet, TargetOptions, rules};
+use crate::{Pass, PassSet, Remarks, TargetOptions, rules};
 
 /// Operands, or the components of a vector.
 pub(crate) type Values = SmallVec<[Value; 8]>;
@@ -34,12 +34,13 @@ pub struct Config<'a> {
     pub(crate) only_changes: bool,
     /// The freedoms that rules may use, where an instruction has them.
     pub(crate) freedoms: Flags,
+    pub(crate) remarks: Option<&'a Remarks>,
 }
 
 impl<'a> Config<'a> {
     /// For a sweep that simplifies everything.
     pub fn new(target: &'a TargetOptions, disabled: PassSet, phase: Phase) -> Self {
-        Self { target, disabled, phase, only_changes: false, freedoms: Flags::FREEDOMS }
+        Self { target, disabled, phase, only_changes: false, freedoms: Flags::FREEDOMS, remarks: None }
     }
 
     /// Whether `pass` is turned on.

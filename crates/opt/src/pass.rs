@@ -2,6 +2,8 @@
 
 use prismc_ir::Shader;
 
+use crate::Remarks;
+
 macro_rules! passes {
     ($($variant:ident $name:literal $description:literal;)*) => {
         /// An optimization that can be turned off. Several may share one sweep over the code.
@@ -87,6 +89,8 @@ pub struct Settings<'a> {
     pub exact_floats: bool,
     /// For printing the IR.
     pub after_pass: Option<Observer<'a>>,
+    /// Where passes say what they did and did not do.
+    pub remarks: Option<&'a Remarks>,
     /// Verifies the IR after each step. In debug builds, the environment variable `PRISMC_VERIFY` does so too.
     pub verify: bool,
 }

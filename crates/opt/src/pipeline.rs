@@ -55,6 +55,7 @@ pub fn lower(
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
     pipeline.step("the lowering of inputs", SWEEP, lower::inputs);
     pipeline.simplify();
+    settings.remarks.inspect(|remarks| promote::remark_on_the_rest(pipeline.shader, remarks));
 
     pipeline.config.phase = Phase::Main;
     pipeline.step("the lowering of paths", SWEEP, lower::paths);
@@ -62,7 +63,7 @@ pub fn lower(
     pipeline.step("the lowering of accesses", &[Pass::MergeAccesses], lower::accesses);
     pipeline.step("the target's lowering", &[], target_lowering)?;
 
-    pipeline.config = Config::new(target, settings.disabled, Phase::Late);
+    pipeline.config = Config { phase: Phase::Late, only_changes: false, ..pipeline.config };
     pipeline.sweep();
     if pipeline.config.runs(Pass::FuseFma) {
         pipeline.step("fuse-fma", &[Pass::FuseFma, Pass::FuseFmaModifiers], fuse_fma::run);
@@ -82,23 +83,27 @@ struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     fn new(shader: &'a mut Shader, target: &'a TargetOptions, settings: &'a Settings, phase: Phase) -> Self {
         let verifies = settings.verify || (cfg!(debug_assertions) && std::env::var_os("PRISMC_VERIFY").is_some());
-        Self { shader, config: Config::new(target, settings.disabled, phase), settings, verifies }
+        let config = Config { remarks: settings.remarks, ..Config::new(target, settings.disabled, phase) };
+        Self { shader, config, settings, verifies }
     }
 
     /// The passes that expose work for each other. Returns whether they have left some for the next sweep.
     fn simplify(&mut self) -> bool {
         let mut may_select_arrays = self.config.target.scalar;
         for _ in 0..MAX_ROUNDS {
+            if let Some(remarks) = self.config.remarks {
+                [Pass::Flatten, Pass::Unroll].iter().for_each(|pass| remarks.forget_missed(pass.name()));
+            }
             let mut reshaped = self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
             let mut untidy = self.pass(Pass::ForwardMemory, |shader, _| forward::run(shader));
             if !self.shader.func.regions.is_empty() {
                 // Costs must not count what the last sweep left unused.
                 self.pass(Pass::DeadCode, dead_code::run);
                 reshaped |= self.pass(Pass::SimplifyRegions, |shader, _| nest::run(&mut shader.func));
-                untidy |= self.pass(Pass::Flatten, |shader, config| flatten::run(shader, config.target));
+                untidy |= self.pass(Pass::Flatten, flatten::run);
             }
             if self.config.runs(Pass::Unroll)
-                && let Some(turns) = unroll::plan(self.shader, self.config.target)
+                && let Some(turns) = unroll::plan(self.shader, self.config)
             {
                 self.pass(Pass::Unroll, |shader, config| rewrite_unrolling(shader, config, &turns, &mut |_, _| None));
             } else if reshaped {

@@ -1,7 +1,8 @@
 //! From an entry point to machine code.
 
-use prismc_ir::{Shader, Stage};
+use prismc_ir::Shader;
 use prismc_machine::target::{Executable, TargetError};
+use prismc_opt::Remarks;
 
 use crate::error::{Error, Result};
 use crate::{EntryPoint, Options, Target};
@@ -9,7 +10,6 @@ use crate::{EntryPoint, Options, Target};
 /// A shader's machine code for one target.
 pub struct Compiled {
     target: Target,
-    stage: Stage,
     pub(crate) executable: Box<dyn Executable>,
 }
 
@@ -39,24 +39,40 @@ impl EntryPoint<'_> {
     }
 
     /// Optimizes and lowers `shader`, which is this entry point's IR.
-    pub(crate) fn lower(&self, target: Target, mut shader: Shader, options: &Options) -> Result<Lowered> {
+    pub(crate) fn lower(&self, target: Target, shader: Shader, options: &Options) -> Result<Lowered> {
+        self.lower_with(target, shader, options, None)
+    }
+
+    pub(crate) fn lower_with(
+        &self,
+        target: Target,
+        mut shader: Shader,
+        options: &Options,
+        remarks: Option<&Remarks>,
+    ) -> Result<Lowered> {
         let (backend, subgroup_size) = (target.backend(), self.subgroup_size(target, &shader)?);
         options
-            .with_settings(|settings| backend.lower(&mut shader, subgroup_size, settings))
+            .with_settings(remarks, |settings| backend.lower(&mut shader, subgroup_size, settings))
             .map_err(|error| self.target_error(target, error))?;
         Ok(Lowered { shader, target, subgroup_size })
     }
 
     /// Makes the machine code.
     pub(crate) fn generate(&self, lowered: &Lowered, options: &Options) -> Result<Compiled> {
+        self.generate_with(lowered, options, None)
+    }
+
+    pub(crate) fn generate_with(
+        &self,
+        lowered: &Lowered,
+        options: &Options,
+        remarks: Option<&Remarks>,
+    ) -> Result<Compiled> {
         let Lowered { ref shader, target, subgroup_size } = *lowered;
         let backend = target.backend();
-        let executable = options.with_code_settings(|settings| backend.generate(shader, subgroup_size, settings));
-        Ok(Compiled {
-            target,
-            stage: shader.stage,
-            executable: executable.map_err(|error| self.target_error(target, error))?,
-        })
+        let executable =
+            options.with_code_settings(remarks, |settings| backend.generate(shader, subgroup_size, settings));
+        Ok(Compiled { target, executable: executable.map_err(|error| self.target_error(target, error))? })
     }
 
     fn target_error(&self, target: Target, error: TargetError) -> Error {
@@ -82,7 +98,7 @@ impl Compiled {
 
     /// The pipeline stage: `vertex`, `fragment` or `compute`.
     pub fn stage(&self) -> &'static str {
-        self.stage.name()
+        self.executable.stage().name()
     }
 
     /// The lanes in a subgroup.

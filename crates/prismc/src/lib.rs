@@ -36,6 +36,7 @@
 //! |---|---|
 //! | `glsl` | GLSL input, through glslang. It needs a C++ compiler |
 //! | `wgsl` | WGSL input, through naga |
+//! | `explain` | `Explanation`, which says where a shader's cost comes from |
 //! | `vulkan` | checks on a Vulkan device, which is loaded at run time |
 //!
 //! # Threads
@@ -50,7 +51,10 @@ mod compile;
 #[cfg(feature = "vulkan")]
 mod device;
 mod error;
+#[cfg(feature = "explain")]
+mod explain;
 mod options;
+mod raw;
 mod run;
 mod source;
 mod subject;
@@ -61,7 +65,10 @@ pub use compile::Compiled;
 #[cfg(feature = "vulkan")]
 pub use device::Device;
 pub use error::Error;
+#[cfg(feature = "explain")]
+pub use explain::Explanation;
 pub use options::Options;
+pub use raw::RawCode;
 pub use run::Dispatch;
 pub use source::{EntryPoint, Source};
 pub use target::{Pass, Target};

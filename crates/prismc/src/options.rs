@@ -7,7 +7,7 @@ use std::sync::Arc;
 use prismc_frontend as frontend;
 use prismc_ir::{Shader, Stage};
 use prismc_machine::target::CodeSettings;
-use prismc_opt::Settings;
+use prismc_opt::{Remarks, Settings};
 use prismc_spirv::WriteOptions;
 
 use crate::Pass;
@@ -25,6 +25,8 @@ pub struct Options {
     pub(crate) freezes_specialization: bool,
     pub(crate) writing: WriteOptions,
     pub(crate) subgroup_size: Option<u32>,
+    pub(crate) workgroup_size: Option<u32>,
+    pub(crate) shared_bytes: Option<u32>,
     unoptimized: bool,
     exact_floats: bool,
     verify: bool,
@@ -106,6 +108,18 @@ impl Options {
         self
     }
 
+    /// Tells [`RawCode`](crate::RawCode) how many invocations its workgroup has, if that is not one subgroup.
+    pub fn workgroup_size(mut self, invocations: u32) -> Self {
+        self.workgroup_size = Some(invocations);
+        self
+    }
+
+    /// Tells [`RawCode`](crate::RawCode) how much shared memory its workgroup has.
+    pub fn shared_memory(mut self, bytes: u32) -> Self {
+        self.shared_bytes = Some(bytes);
+        self
+    }
+
     /// With `false`, turns off every optimization. What the output needs to be legal still happens.
     pub fn optimize(mut self, optimize: bool) -> Self {
         self.unoptimized = !optimize;
@@ -163,23 +177,25 @@ impl Options {
     }
 
     /// Calls `work` with the optimizer's settings.
-    pub(crate) fn with_settings<T>(&self, work: impl FnOnce(&Settings) -> T) -> T {
+    pub(crate) fn with_settings<T>(&self, remarks: Option<&Remarks>, work: impl FnOnce(&Settings) -> T) -> T {
         let is_off = |pass: &prismc_opt::Pass| self.unoptimized || self.disabled.iter().any(|name| name == pass.name());
         let show = |pass: prismc_opt::Pass, shader: &Shader| self.show(pass.name(), shader);
         work(&Settings {
             disabled: prismc_opt::Pass::ALL.iter().copied().filter(is_off).collect(),
             exact_floats: self.exact_floats,
+            remarks,
             after_pass: (!self.watchers.is_empty()).then_some(&show),
             verify: self.verify,
         })
     }
 
     /// Calls `work` with a back end's settings.
-    pub(crate) fn with_code_settings<T>(&self, work: impl FnOnce(&CodeSettings) -> T) -> T {
+    pub(crate) fn with_code_settings<T>(&self, remarks: Option<&Remarks>, work: impl FnOnce(&CodeSettings) -> T) -> T {
         let all = self.unoptimized.then(|| Vec::from_iter(Pass::all().map(|pass| pass.name().to_owned())));
         let show = |pass: &str, code: &dyn Display| self.show(pass, code);
         work(&CodeSettings {
             disabled: all.as_ref().unwrap_or(&self.disabled),
+            remarks,
             after_pass: (!self.watchers.is_empty()).then_some(&show),
             verify: self.verify,
         })
@@ -188,7 +204,7 @@ impl Options {
     /// Optimizes a shader for SPIR-V output, unless optimization is off.
     pub(crate) fn run_optimizer(&self, shader: &mut Shader) {
         if !self.unoptimized {
-            self.with_settings(|settings| prismc_opt::optimize(shader, settings));
+            self.with_settings(None, |settings| prismc_opt::optimize(shader, settings));
         }
     }
 }

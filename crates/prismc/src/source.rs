@@ -19,7 +19,7 @@ pub struct Source {
     /// SPIR-V is one module. WGSL gives one for each entry point.
     modules: Vec<Vec<u32>>,
     /// Whether the modules were made from GLSL or WGSL.
-    is_translated: bool,
+    pub(crate) is_translated: bool,
     /// The entry points that the options select. There is at least one.
     entries: Vec<Entry>,
 }
@@ -183,7 +183,12 @@ impl Source {
         let module = Module::parse(entries[0].spirv()?.0).map_err(|error| self.spirv_error(error))?;
         let read = |entry: &EntryPoint| {
             let keep_specialization = !self.options.freezes_specialization;
-            let options = ReadOptions { overrides: &self.options.specialization, keep_specialization, for_spirv: true };
+            let options = ReadOptions {
+                overrides: &self.options.specialization,
+                keep_specialization,
+                for_spirv: true,
+                value_names: false,
+            };
             let mut program = module.read(entry.spirv()?.1, &options).map_err(|error| self.spirv_error(error))?;
             change(&mut program.shader);
             Ok(program)
@@ -235,7 +240,7 @@ impl<'s> EntryPoint<'s> {
             return Ok(Shader::clone(shader));
         }
         let overrides = &self.source.options.specialization;
-        Ok(self.read_with(&ReadOptions { overrides, keep_specialization: false, for_spirv })?.1.shader)
+        Ok(self.read_with(&ReadOptions { overrides, for_spirv, ..ReadOptions::default() })?.1.shader)
     }
 
     /// Like [`EntryPoint::read`], with these values for specialization constants, and with the module.
@@ -243,7 +248,7 @@ impl<'s> EntryPoint<'s> {
         self.read_with(&ReadOptions { overrides, ..ReadOptions::default() })
     }
 
-    fn read_with(&self, options: &ReadOptions) -> Result<(Module<'s>, Program)> {
+    pub(crate) fn read_with(&self, options: &ReadOptions) -> Result<(Module<'s>, Program)> {
         let (words, entry) = self.spirv()?;
         let module = Module::parse(words).map_err(|error| self.source.spirv_error(error))?;
         let program = module.read(entry, options).map_err(|error| self.source.spirv_error(error))?;

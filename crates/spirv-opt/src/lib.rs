@@ -87,7 +87,12 @@ impl<'a> Module<'a> {
     /// The optimized module. The same options always give the same words.
     pub fn optimize(&self, options: &Options) -> Result<Vec<u32>, Error> {
         let keep_specialization = !options.freezes_specialization;
-        let reading = ReadOptions { overrides: &options.specialization, keep_specialization, for_spirv: true };
+        let reading = ReadOptions {
+            overrides: &options.specialization,
+            keep_specialization,
+            for_spirv: true,
+            value_names: false,
+        };
         let settings = prismc_opt::Settings { exact_floats: options.exact_floats, ..Default::default() };
         let mut programs = Vec::new();
         for entry in 0..self.0.entry_points().len() {

@@ -20,10 +20,11 @@ mod grammar;
 mod module;
 mod opcodes;
 mod read;
+mod sources;
 mod template;
 mod write;
 
-use prismc_ir::{Flags, MemType, Shader, Var};
+use prismc_ir::{Flags, MemType, Shader, Value, Var};
 use rustc_hash::FxHashMap;
 
 pub use binary::{is_spirv, words};
@@ -40,6 +41,8 @@ pub struct ReadOptions<'a> {
     pub keep_specialization: bool,
     /// The shader will only be written as SPIR-V again, so what the IR lacks is carried along and is no error.
     pub for_spirv: bool,
+    /// Fills in [`Program::value_names`].
+    pub value_names: bool,
 }
 
 /// What to leave out of a module. Neither changes what it computes.
@@ -56,6 +59,8 @@ pub struct WriteOptions {
 pub struct Program {
     pub shader: Shader,
     pub origin: Origin,
+    /// The debug names of scalars and vectors, if they were asked for.
+    pub value_names: Vec<(Value, String)>,
 }
 
 /// What ties a shader to the module that it was read from.

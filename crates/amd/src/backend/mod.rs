@@ -18,6 +18,7 @@ pub use description::{EXEC, M0, NULL, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs
 
 use std::fmt::Display;
 
+use prismc_machine::trace::Trace;
 use prismc_machine::{self as machine, Function, Machine, assign_registers, preset_phis, remove_dead_code};
 
 use crate::abi::{Metadata, StageAbi};
@@ -34,8 +35,9 @@ pub struct Binary {
     pub code_size: usize,
     pub metadata: Metadata,
     pub counters: Counters,
-    /// Where the code comes from, by rising offset.
+    /// Where the code comes from, by rising offset: source positions, or the steps of the trace if there is one.
     pub positions: Vec<SourcePosition>,
+    pub trace: Option<Trace>,
 }
 
 impl Binary {
@@ -56,6 +58,8 @@ pub const PASSES: &[(&str, &str)] = &[
 pub struct Options<'a> {
     /// Verify the machine IR and prove the allocation.
     pub check: bool,
+    /// Record a [`Trace`].
+    pub trace: bool,
     /// Whether the pass of this name runs: one of [`PASSES`] or [`emit::PASSES`].
     pub enabled: &'a dyn Fn(&str) -> bool,
 }
@@ -91,6 +95,7 @@ pub fn compile(
     let allocation = assign_registers(&mut function, &rdna2, &steps, &mut |pass, function| {
         observe(pass, &function.display(&rdna2))
     })?;
+    let trace = options.trace.then(|| Trace::record(&mut function, rdna2.registers()));
     let (sgpr, vgpr) = (SGPR.index(), VGPR.index());
     let (mut program, copies) = emit::lower(&function, metadata.wave(), metadata.scratch_bytes)?;
     // The hardware gives every wave all the SGPRs, so declaring the temporary pair at their end costs nothing.
@@ -109,5 +114,5 @@ pub fn compile(
         vgprs_before_scheduling: allocation.demand_before_scheduling[vgpr],
     };
     let emit::Assembled { bytes, code_size, positions } = emit::emit(program, constant_data, options.enabled, observe)?;
-    Ok(Binary { bytes, code_size, metadata, counters, positions })
+    Ok(Binary { bytes, code_size, metadata, counters, positions, trace })
 }

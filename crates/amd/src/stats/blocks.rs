@@ -22,10 +22,15 @@ pub(super) struct Block {
 
 /// A branch, by the indices of instructions.
 #[derive(Clone, Copy)]
-struct Branch {
+pub(super) struct Branch {
     opcode: Opcode,
-    at: usize,
-    target: usize,
+    pub at: usize,
+    pub target: usize,
+}
+
+/// Whether the next instruction can follow this one.
+pub(super) fn continues(opcode: Opcode) -> bool {
+    !matches!(opcode, Opcode::s_branch | Opcode::s_setpc_b64 | Opcode::s_endpgm)
 }
 
 pub(super) fn recover(program: &[Decoded]) -> Vec<Block> {
@@ -40,8 +45,7 @@ pub(super) fn recover(program: &[Decoded]) -> Vec<Block> {
         .map(|pair| Block { insts: pair[0]..pair[1], predecessors: SmallVec::new(), weight: 1.0 })
         .collect();
     for index in 1..blocks.len() {
-        let last = program[starts[index] - 1].inst.opcode;
-        if !matches!(last, Opcode::s_branch | Opcode::s_setpc_b64 | Opcode::s_endpgm) {
+        if continues(program[starts[index] - 1].inst.opcode) {
             blocks[index].predecessors.push(index - 1);
         }
     }
@@ -56,7 +60,7 @@ pub(super) fn recover(program: &[Decoded]) -> Vec<Block> {
     blocks
 }
 
-fn find_branches(program: &[Decoded]) -> Vec<Branch> {
+pub(super) fn find_branches(program: &[Decoded]) -> Vec<Branch> {
     let index_of = |offset: u32| program.partition_point(|decoded| decoded.offset < offset);
     let branch_at = |at: usize| match program[at].inst.opcode {
         // A long jump: s_getpc_b64, two additions, s_setpc_b64.

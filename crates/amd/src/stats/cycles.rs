@@ -28,6 +28,18 @@ enum Unit {
 
 const UNITS: usize = Unit::Memory as usize + 1;
 
+/// By [`Unit`].
+pub(super) const UNIT_NAMES: [&str; UNITS] =
+    ["scalar ALU", "branch", "vector ALU", "transcendental", "LDS", "export", "vector memory"];
+
+/// The cycles for which an instruction keeps units busy, by index into [`UNIT_NAMES`].
+pub(super) fn busy_cycles(inst: &Inst, passes: u32) -> impl Iterator<Item = (usize, f64)> {
+    let (cost, passes) = (inst.opcode.info().cost, if inst.format().is_vector() { passes } else { 1 });
+    let (unit, complex) = units(cost);
+    let both = [(unit, cost.issue_cycles()), (Unit::Complex, complex)].into_iter().filter(|busy| busy.1 > 0);
+    both.map(move |(unit, cycles)| (unit as usize, f64::from(cycles * passes)))
+}
+
 /// The unit that issues an instruction, and the cycles that it takes of [`Unit::Complex`] besides.
 fn units(cost: Cost) -> (Unit, u32) {
     match cost {

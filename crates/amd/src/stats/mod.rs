@@ -1,9 +1,16 @@
 //! What a shader costs, from its bytes, under the names and definitions of Mesa's statistics.
 
+mod anatomy;
 mod blocks;
 mod cycles;
+mod foreign;
 
-use crate::abi::Metadata;
+pub(crate) use anatomy::anatomy_of_own;
+pub(crate) use foreign::Foreign;
+
+use prismc_ir::Stage;
+
+use crate::abi::{Metadata, StageAbi};
 use crate::emit::share_clause;
 use crate::isa::{Cost, DecodeError, Decoded, Format, Inst, Opcode, WaveSize, decode_all};
 use crate::occupancy::{LDS_GRANULE, Occupancy};
@@ -27,22 +34,50 @@ pub struct Counters {
 /// Statistics by Mesa's names, in Mesa's order.
 pub type Statistics = Vec<(&'static str, u64)>;
 
+pub(crate) fn stage_of(metadata: &Metadata) -> Stage {
+    match metadata.stage {
+        StageAbi::Compute(_) => Stage::Compute,
+        StageAbi::Vertex(_) => Stage::Vertex,
+        StageAbi::Fragment(_) => Stage::Fragment,
+    }
+}
+
+/// A program that has been through the cost model.
+struct Timed {
+    program: Vec<Decoded>,
+    code_size: u32,
+    blocks: Vec<blocks::Block>,
+    occupancy: Occupancy,
+    /// How often a vector instruction issues.
+    passes: u32,
+    estimate: cycles::Estimate,
+    /// The latency, shared among the waves that run together.
+    latency_bound: f64,
+}
+
+impl Timed {
+    fn new(code: &[u8], metadata: &Metadata) -> Result<Self, DecodeError> {
+        let (wave, occupancy) = (metadata.wave(), Occupancy::new(metadata));
+        let mut program = decode_all(code, wave)?;
+        let code_size = program.last().map_or(0, |last| last.offset + last.size);
+        drop_loop_tuning(&mut program);
+        let blocks = blocks::recover(&program);
+        // A wave of 64 whose upper half is always empty issues its instructions once.
+        let passes = if wave == WaveSize::Wave64 && occupancy.group_size > 32 { 2 } else { 1 };
+        let estimate = cycles::estimate(&program, &blocks, wave, passes);
+        let latency_bound = estimate.latency / f64::from(occupancy.running_waves(metadata.vgprs).max(1));
+        Ok(Self { program, code_size, blocks, occupancy, passes, estimate, latency_bound })
+    }
+}
+
 /// Measures `code`, which may be another compiler's. Without `counters`, their statistics are left out.
 pub fn measure(code: &[u8], metadata: &Metadata, counters: Option<&Counters>) -> Result<Statistics, DecodeError> {
     let wave = metadata.wave();
-    let mut program = decode_all(code, wave)?;
-    let code_size = program.last().map_or(0, |last| last.offset + last.size);
-    drop_loop_tuning(&mut program);
-    let blocks = blocks::recover(&program);
+    let Timed { program, code_size, blocks, occupancy, estimate, latency_bound, .. } = Timed::new(code, metadata)?;
     let mut counts = Counts::default();
     blocks.iter().for_each(|block| counts.add_block(&program[block.insts.clone()]));
 
-    let occupancy = Occupancy::new(metadata);
-    // A wave of 64 whose upper half is always empty issues its instructions once.
-    let passes = if wave == WaveSize::Wave64 && occupancy.group_size > 32 { 2 } else { 1 };
-    let estimate = cycles::estimate(&program, &blocks, wave, passes);
-    let cycles_per_wave =
-        estimate.busiest_unit.max(estimate.latency / f64::from(occupancy.running_waves(metadata.vgprs).max(1)));
+    let cycles_per_wave = estimate.busiest_unit.max(latency_bound);
     let lanes_in_use = f64::from(occupancy.group_size) / f64::from(occupancy.group_size.div_ceil(wave.lanes()));
     let scratch = (u64::from(metadata.scratch_bytes) * u64::from(wave.lanes())).next_multiple_of(SCRATCH_GRANULE);
 

@@ -10,13 +10,13 @@ use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Pos, RegionId, RegionKin
 
 use super::cost::{can_speculate, cost};
 use super::edit;
-use crate::TargetOptions;
+use crate::{Config, Pass};
 
 /// Returns whether anything changed.
-pub(crate) fn run(shader: &mut Shader, target: &TargetOptions) -> bool {
+pub(crate) fn run(shader: &mut Shader, config: Config) -> bool {
     let mut func = std::mem::take(&mut shader.func);
     let exits = IdVec::filled(func.regions.len(), 0);
-    let mut flattener = Flattener { shader, target, func: &mut func, exits, changed: false };
+    let mut flattener = Flattener { shader, config, func: &mut func, exits, changed: false };
     flattener.block(Function::BODY);
     let changed = flattener.changed;
     shader.func = func;
@@ -25,11 +25,20 @@ pub(crate) fn run(shader: &mut Shader, target: &TargetOptions) -> bool {
 
 struct Flattener<'a> {
     shader: &'a Shader,
-    target: &'a TargetOptions,
+    config: Config<'a>,
     func: &'a mut Function,
     /// How many exits each region has.
     exits: IdVec<RegionId, u32>,
     changed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Flatten,
+    HasEffects,
+    TooCostly,
+    /// It is no `if`, or a side jumps away.
+    NoCandidate,
 }
 
 impl Flattener<'_> {
@@ -44,7 +53,9 @@ impl Flattener<'_> {
                 for index in 0..self.func.regions[region].arms.len() {
                     self.block(self.func.regions[region].arms[index]);
                 }
-                if self.should_flatten(region) {
+                let verdict = self.judge(region);
+                self.remark(value, verdict);
+                if verdict == Verdict::Flatten {
                     self.flatten(value, region, &mut new);
                     self.changed = true;
                     continue;
@@ -55,33 +66,45 @@ impl Flattener<'_> {
         self.func.blocks[block] = new;
     }
 
-    fn should_flatten(&self, region: RegionId) -> bool {
-        let func = &*self.func;
+    fn remark(&self, inst: Value, verdict: Verdict) {
+        let Some(remarks) = self.config.remarks else { return };
+        let (pass, pos) = (Pass::Flatten.name(), self.func[inst].pos);
+        match verdict {
+            Verdict::Flatten => remarks.applied(pass, pos, "flattened: both sides run, without a branch"),
+            Verdict::HasEffects => remarks.missed(pass, pos, "not flattened: a side has an effect, a load or a branch"),
+            Verdict::TooCostly => remarks.missed(pass, pos, "not flattened: running both sides would cost more"),
+            Verdict::NoCandidate => {}
+        }
+    }
+
+    fn judge(&self, region: RegionId) -> Verdict {
+        let (func, target) = (&*self.func, self.config.target);
         let data = &func.regions[region];
         let ends = |op: Op| data.arms.iter().filter(|&&arm| func[func.terminator(arm)].op == op).count() as u32;
         if data.kind != RegionKind::If || data.results.iter().any(|&result| func.ty(result) == Type::OPAQUE) {
-            return false;
+            return Verdict::NoCandidate;
         }
         let arriving = ends(Op::Exit(region));
         if arriving == 0 || arriving != self.exits[region] || arriving + ends(Op::Unreachable) != 2 {
-            return false;
+            return Verdict::NoCandidate;
         }
         let (mut total, mut inner) = (0, None);
         for &value in data.arms.iter().flat_map(|&arm| &func.blocks[arm]) {
             match func[value].op {
                 // SPIR-V needs a branch for these in any case.
-                Op::Discard | Op::Demote if self.target.scalar => {}
+                Op::Discard | Op::Demote if target.scalar => {}
                 Op::Region(nested) if inner.is_none() && self.idle_arm(nested).is_some() => inner = Some(nested),
-                op if op.is_terminator() || can_speculate(self.shader, func, self.target, value) => {}
-                _ => return false,
+                op if op.is_terminator() || can_speculate(self.shader, func, target, value) => {}
+                _ => return Verdict::HasEffects,
             }
             total += cost(func, value);
-            if total > self.target.flatten_cost {
-                return false;
+            if total > target.flatten_cost {
+                return Verdict::TooCostly;
             }
         }
         // Where the inner branch stays, the outer one must not turn into more work than it was.
-        inner.is_none_or(|_| (0..data.results.len()).filter(|&index| self.needs_select(region, index)).count() <= 1)
+        let selects = || (0..data.results.len()).filter(|&index| self.needs_select(region, index)).count();
+        if inner.is_some() && selects() > 1 { Verdict::TooCostly } else { Verdict::Flatten }
     }
 
     /// The arm of an `if` that does nothing.

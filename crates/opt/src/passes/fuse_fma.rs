@@ -12,7 +12,7 @@ use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Shader, Value};
 use smallvec::SmallVec;
 
 use super::edit::{global, redefine};
-use crate::{Config, Pass};
+use crate::{Config, Pass, Remarks};
 
 #[derive(Clone, Copy, Default)]
 struct Uses {
@@ -116,6 +116,9 @@ impl Fuser<'_> {
             } else if self.uses[value].needs_bits && self.config.runs(Pass::FuseFmaModifiers) {
                 self.absorb_negation(value);
             }
+            if let Some(remarks) = self.config.remarks.filter(|_| self.uses[value].count > 0) {
+                self.remark_on_unfused(value, remarks);
+            }
             self.rebuilt.push(value);
         }
         values.clear();
@@ -143,6 +146,23 @@ impl Fuser<'_> {
         self.func.set_args(add, &[a, b, addend]);
         self.func.insts[add].op = Op::Alu(fused);
         self.func.insts[add].flags &= flags;
+        self.config.remarks.inspect(|remarks| remarks.applied(Pass::FuseFma.name(), self.func[add].pos, "fused"));
+    }
+
+    fn remark_on_unfused(&self, value: Value, remarks: &Remarks) {
+        let operands = self.func.alu_args(value, Alu::FAdd).unwrap_or_default();
+        let mut terms = operands.iter().map(|&operand| self.signed(operand).value);
+        let Some(product) = terms.find(|&term| matches!(self.func[term].op, Op::Alu(Alu::FMul | Alu::FMulZ))) else {
+            return;
+        };
+        let text = if !(self.func[value].flags & self.func[product].flags).contains(Flags::CONTRACT) {
+            "not fused: `precise` or `invariant`"
+        } else if self.uses[product].needs_value {
+            "not fused: the product is also needed by itself"
+        } else {
+            "not fused: the target has no such instruction"
+        };
+        remarks.missed(Pass::FuseFma.name(), self.func[value].pos, text);
     }
 
     /// Moves a negation that would cost an instruction onto the operands of the multiply that only it uses.

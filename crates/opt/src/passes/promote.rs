@@ -9,12 +9,13 @@
 //! A part that is indexed dynamically stays in memory, as a variable of its own. One walk renames: a region gets a
 //! result, and a loop a parameter, for each [slot](super::slots) that is stored inside and may be read afterwards.
 
-use prismc_ir::{Block, Flags, Function, IdVec, Op, RegionId, RegionKind, Shader, Type, Value};
+use prismc_ir::{Block, Flags, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::edit::{self, Replacements};
 use super::slots::{Access, Slots};
 use crate::emitter::Values;
+use crate::{Pass, Remarks};
 
 /// Returns whether anything changed.
 pub(crate) fn run(shader: &mut Shader) -> bool {
@@ -36,6 +37,21 @@ pub(crate) fn run(shader: &mut Shader) -> bool {
     func.blocks[Function::BODY].splice(0..0, prologue);
     shader.func = func;
     true
+}
+
+/// Says which accesses keep local variables in memory, once nothing more will be promoted.
+pub(crate) fn remark_on_the_rest(shader: &Shader, remarks: &Remarks) {
+    let func = &shader.func;
+    func.walk(Function::BODY, &mut |value| {
+        let (Op::Load(Place::Path(var)) | Op::Store(Place::Path(var))) = func[value].op else { return };
+        let is_dynamic = func.split_access(value).0.iter().any(|&index| func.constant(index).is_none());
+        if shader.vars[var].space == Space::Local && is_dynamic {
+            let name = &shader.vars[var].name;
+            let what = if name.is_empty() { "an array".to_owned() } else { format!("`{name}`") };
+            let text = format!("not kept in registers: {what} has an index that is not constant");
+            remarks.missed(Pass::PromoteVariables.name(), func[value].pos, text);
+        }
+    });
 }
 
 /// The slots that travel with the jumps of one region.

@@ -14,7 +14,7 @@ use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Place, RegionId, RegionK
 use smallvec::SmallVec;
 
 use super::cost::cost;
-use crate::TargetOptions;
+use crate::{Config, Pass};
 
 /// For each loop to unroll, the turns that end with a `continue`.
 pub(crate) type Turns = IdVec<RegionId, Option<u32>>;
@@ -29,7 +29,7 @@ const MAX_FUNCTION_COST: u32 = 1 << 17;
 const DEPTH: u32 = 8;
 
 /// The loops to unroll, if there are any.
-pub(crate) fn plan(shader: &Shader, target: &TargetOptions) -> Option<Turns> {
+pub(crate) fn plan(shader: &Shader, config: Config) -> Option<Turns> {
     let func = &shader.func;
     if !func.regions.iter().any(|region| region.kind == RegionKind::Loop) {
         return None;
@@ -37,7 +37,7 @@ pub(crate) fn plan(shader: &Shader, target: &TargetOptions) -> Option<Turns> {
     let regions = func.regions.len();
     let mut planner = Planner {
         shader,
-        target,
+        config,
         turns: IdVec::filled(regions, None),
         open: IdVec::filled(regions, false),
         continues: IdVec::filled(regions, SmallVec::new()),
@@ -50,7 +50,7 @@ pub(crate) fn plan(shader: &Shader, target: &TargetOptions) -> Option<Turns> {
 
 struct Planner<'a> {
     shader: &'a Shader,
-    target: &'a TargetOptions,
+    config: Config<'a>,
     turns: Turns,
     open: IdVec<RegionId, bool>,
     continues: IdVec<RegionId, SmallVec<[Value; 2]>>,
@@ -58,6 +58,13 @@ struct Planner<'a> {
     costs: IdVec<RegionId, u32>,
     /// How much the whole function may still grow.
     allowance: u32,
+}
+
+/// Why a loop stays one.
+enum Refusal {
+    Forbidden,
+    Uncounted { max_turns: u32 },
+    TooLarge { turns: u32 },
 }
 
 /// A branch that every turn passes, and that ends the loop.
@@ -97,7 +104,8 @@ impl Planner<'_> {
                     let arms = func.regions[region].arms.iter();
                     self.costs[region] = arms.fold(0, |sum: u32, &arm| sum.saturating_add(self.block(arm)));
                     if func.regions[region].kind == RegionKind::Loop {
-                        self.consider(region, value);
+                        let outcome = self.consider(region, value);
+                        self.remark(value, outcome);
                     }
                     self.open[region] = false;
                     total = total.saturating_add(self.costs[region]);
@@ -109,11 +117,24 @@ impl Planner<'_> {
         total
     }
 
-    fn consider(&mut self, region: RegionId, inst: Value) -> Option<()> {
-        let (func, target) = (&self.shader.func, self.target);
+    fn remark(&self, inst: Value, outcome: Result<u32, Refusal>) {
+        let Some(remarks) = self.config.remarks else { return };
+        let (pass, pos) = (Pass::Unroll.name(), self.shader.func[inst].pos);
+        let why = match outcome {
+            Ok(turns) => return remarks.applied(pass, pos, format!("unrolled {turns} times")),
+            Err(Refusal::Forbidden) => "the source forbids it".to_owned(),
+            Err(Refusal::Uncounted { max_turns }) => format!("the trip count is not a constant of at most {max_turns}"),
+            Err(Refusal::TooLarge { turns }) => format!("{turns} copies of the body would be too much code"),
+        };
+        remarks.missed(pass, pos, format!("not unrolled: {why}"));
+    }
+
+    /// Plans to unroll a loop, and gives its turns.
+    fn consider(&mut self, region: RegionId, inst: Value) -> Result<u32, Refusal> {
+        let (func, target) = (&self.shader.func, self.config.target);
         let (hints, body) = (func[inst].flags, func.regions[region].arms[0]);
         if hints.contains(Flags::DONT_UNROLL) {
-            return None;
+            return Err(Refusal::Forbidden);
         }
         let asked = hints.contains(Flags::UNROLL);
         let mut tests = Vec::new();
@@ -121,17 +142,18 @@ impl Planner<'_> {
         let first = Turn::first(func, region, inst);
         let factor = if tests.len() == 1 && self.only_reads_in_line(body) { READING_FACTOR } else { 1 };
         let max_turns = if asked { MAX_ASKED_TURNS } else { factor * target.unroll_turns };
-        let (turns, last) = first.clone().count(&tests, &self.continues[region], max_turns)?;
+        let (turns, last) =
+            first.clone().count(&tests, &self.continues[region], max_turns).ok_or(Refusal::Uncounted { max_turns })?;
 
         let before = self.costs[region];
         let after = before.saturating_mul(turns).saturating_add(last.cost_before);
         let is_needed = asked || self.indexes_local_array(body, &first);
         let limit = target.needed_unroll_cost.min(if is_needed { u32::MAX } else { factor * target.unroll_cost });
-        if before.saturating_mul(turns) <= limit || turns == 0 || (turns == 1 && last.cost_before <= limit) {
-            self.allowance = self.allowance.checked_sub(after.saturating_sub(before))?;
-            (self.turns[region], self.costs[region]) = (Some(turns), after);
-        }
-        Some(())
+        let fits = before.saturating_mul(turns) <= limit || turns == 0 || (turns == 1 && last.cost_before <= limit);
+        let allowance = self.allowance.checked_sub(after.saturating_sub(before)).filter(|_| fits);
+        self.allowance = allowance.ok_or(Refusal::TooLarge { turns })?;
+        (self.turns[region], self.costs[region]) = (Some(turns), after);
+        Ok(turns)
     }
 
     fn find_tests(&self, block: Block, cost_before: &mut u32, tests: &mut Vec<Test>) {

@@ -213,6 +213,9 @@ impl<'a> Reader<'a> {
             at = inst.end() as u32;
             if inst.op != Op::FunctionCall {
                 self.read_or_carry(inst, Self::instruction, Self::carry).map_err(|error| error.at(inst.at))?;
+                if self.options.value_names {
+                    self.note_name(inst);
+                }
                 continue;
             }
             self.call_instruction(inst).map_err(|error| error.at(inst.at))?;

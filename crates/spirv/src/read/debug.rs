@@ -72,6 +72,16 @@ impl Reader<'_> {
         }
     }
 
+    /// Keeps the name of an instruction's result.
+    #[cold]
+    pub(super) fn note_name(&mut self, inst: Instruction) {
+        if let &[ty, id, ..] = inst.operands
+            && let (Meaning::Type, Meaning::Leaf(value)) = (self.ids.get(ty).meaning, self.ids.get(id).meaning)
+        {
+            self.value_names.extend(Some((value, self.module.name(id))).filter(|named| !named.1.is_empty()));
+        }
+    }
+
     /// The index of the file that a string names. Most strings name none, so they are decoded only here.
     fn file(&mut self, id: u32) -> Result<u32> {
         match self.ids.get(id).meaning {

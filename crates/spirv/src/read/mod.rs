@@ -76,6 +76,7 @@ struct Reader<'a> {
     opaque_types: FxHashMap<Value, Ty>,
     /// The float freedoms of the present instruction at 16, 32 and 64 bits.
     freedoms: [Flags; 3],
+    value_names: Vec<(Value, String)>,
     /// The work that may still be done.
     fuel: usize,
 }
@@ -113,13 +114,14 @@ impl Module<'_> {
             template_numbers: FxHashMap::default(),
             opaque_types: FxHashMap::default(),
             freedoms: [Flags::FAST; 3],
+            value_names: Vec::new(),
             fuel: self.words.len() + MAX_GROWTH,
         };
         reader.translate().map_err(|error| error.in_source(reader.shader.describe(reader.builder.pos)))?;
-        let Reader { mut shader, builder, origin, .. } = reader;
+        let Reader { mut shader, builder, origin, value_names, .. } = reader;
         shader.func = builder.func;
         invariant::make_slices_exact(&mut shader);
-        Ok(Program { shader, origin })
+        Ok(Program { shader, origin, value_names })
     }
 }
 

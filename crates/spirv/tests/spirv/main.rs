@@ -72,7 +72,8 @@ fn optimize(shader: &mut Shader) {
 fn try_rewrite(words: &[u32], overrides: &[(u32, String)], change: impl Fn(&mut Shader)) -> Result<Vec<u32>> {
     let module = Module::parse(words)?;
     let read = |entry| {
-        let mut program = module.read(entry, &ReadOptions { overrides, keep_specialization: true, for_spirv: true })?;
+        let mut program = module
+            .read(entry, &ReadOptions { overrides, keep_specialization: true, for_spirv: true, value_names: false })?;
         change(&mut program.shader);
         prismc_ir::verify(&program.shader).unwrap();
         Ok(program)
@@ -93,7 +94,7 @@ fn transplant(words: &[u32], donor: &Shader) -> Vec<u32> {
 
 /// The first entry point, with one answer for its floats.
 fn exact(words: &[u32], overrides: &[(u32, String)]) -> Shader {
-    let options = ReadOptions { overrides, keep_specialization: false, for_spirv: false };
+    let options = ReadOptions { overrides, ..ReadOptions::default() };
     let mut shader = Module::parse(words).unwrap().read(0, &options).unwrap().shader;
     shader.func.make_exact();
     prismc_ir::verify(&shader).unwrap();

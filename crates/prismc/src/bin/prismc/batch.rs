@@ -45,7 +45,7 @@ pub struct Input {
 }
 
 /// A file itself, or the shaders under a folder in sorted order.
-fn inputs_at(path: &Path) -> Vec<Input> {
+fn inputs_at(path: &Path, takes: &dyn Fn(&Path) -> bool) -> Vec<Input> {
     let failed = |path: &Path, problem: &dyn std::fmt::Display| Input {
         path: path.to_owned(),
         problem: Some(format!("{}: {problem}", path.display())),
@@ -56,7 +56,7 @@ fn inputs_at(path: &Path) -> Vec<Input> {
     let mut inputs = Vec::new();
     for found in walkdir::WalkDir::new(path).sort_by_file_name() {
         match found {
-            Ok(found) if Source::is_shader_name(found.path()) && found.path().is_file() => {
+            Ok(found) if takes(found.path()) && found.path().is_file() => {
                 inputs.push(Input { path: found.into_path(), problem: None });
             }
             Ok(_) => {}
@@ -83,7 +83,12 @@ struct InOrder<T, F> {
 
 impl Batch {
     pub fn new(batch: &BatchArgs, shader: &ShaderArgs) -> Self {
-        let inputs: Vec<_> = batch.paths.iter().flat_map(|path| inputs_at(path)).collect();
+        Self::of(batch, shader, |path| Source::is_shader_name(path))
+    }
+
+    /// With those files of a folder that `takes` accepts.
+    pub fn of(batch: &BatchArgs, shader: &ShaderArgs, takes: impl Fn(&Path) -> bool) -> Self {
+        let inputs: Vec<_> = batch.paths.iter().flat_map(|path| inputs_at(path, &takes)).collect();
         let wanted = batch.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         Self { jobs: if shader.prints() { 1 } else { wanted.min(inputs.len()) }, inputs }
     }

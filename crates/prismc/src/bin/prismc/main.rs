@@ -3,24 +3,26 @@
 mod args;
 mod batch;
 mod check;
+mod explain;
+mod input;
 mod optimize;
 mod output;
+mod report;
 mod single;
 mod spirv_opt;
 mod stats;
-mod table;
 mod worker;
 
 use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use prismc::{Pass, Target};
+use prismc_render::Table;
 
 use args::{Command, CommandLine};
 use batch::guarded;
-use table::Table;
 
 /// Why the command ends early, or does not end with success.
 pub enum Failure {
@@ -31,6 +33,8 @@ pub enum Failure {
     Reported,
     /// A check has shown nothing.
     Inconclusive,
+    /// A shader is worse than its baseline allows.
+    Regressed,
     /// Whoever reads the output has stopped.
     ClosedPipe,
 }
@@ -54,9 +58,7 @@ impl From<prismc::Error> for Failure {
 }
 
 fn list<'a>(entries: impl Iterator<Item = [&'a str; 2]>) -> Result<(), Failure> {
-    output::print(
-        Table { text_columns: 2, rows: entries.map(|entry| entry.map(str::to_owned).into()).collect() }.to_string(),
-    )
+    output::print(Table::new(2, entries.map(|entry| entry.map(str::to_owned).into()).collect()).to_string())
 }
 
 fn execute(command: Command) -> Result<(), Failure> {
@@ -67,6 +69,14 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Opt(args) => guarded(&args.file, || optimize::run(&args)),
         Command::Run(args) => guarded(&args.file, || single::run(&args)),
         Command::Check(args) => check::run(&args),
+        Command::Explain(args) => guarded(&args.file, || explain::run(&args)),
+        Command::Report(args) => report::run(&args),
+        Command::Ablate(args) => report::ablate(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "prismc", &mut script);
+            output::print(script)
+        }
         Command::Targets => list(Target::all().map(|target| [target.name(), target.description()])),
         Command::Passes => list(Pass::all().map(|pass| [pass.name(), pass.description()])),
     }
@@ -97,5 +107,6 @@ fn main() -> ExitCode {
         Err(Failure::Message(_) | Failure::Reported) => 1,
         Err(Failure::Usage(_)) => 2,
         Err(Failure::Inconclusive) => 3,
+        Err(Failure::Regressed) => 4,
     })
 }

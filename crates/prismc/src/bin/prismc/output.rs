@@ -29,6 +29,11 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Only on a terminal, and as `NO_COLOR` and `CLICOLOR_FORCE` say.
+pub fn wants_colour(path: &Path) -> bool {
+    is_stdout(path) && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
 /// Writes text to a file, or to standard output for `-`.
 pub fn write_text(path: &Path, text: &str) -> Result<(), Failure> {
     if is_stdout(path) { print(text) } else { write_file(path, text.as_bytes()) }

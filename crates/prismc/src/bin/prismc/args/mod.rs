@@ -1,18 +1,36 @@
 //! The command line.
 
+mod cost;
+mod shader;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use prismc::{Options, Target};
+use prismc::Target;
 
-use crate::Failure;
+pub use cost::*;
+pub use shader::ShaderArgs;
 
 /// An optimizing GPU shader compiler and offline analyzer.
 ///
 /// It reads SPIR-V, GLSL, WGSL and its own IR as text.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Examples:
+  prismc stats shaders/
+  prismc explain blur.frag -t rdna2
+  prismc opt -O blur.frag -o blur.spv
+
+Exit codes:
+  0  success
+  1  a shader failed, a check found a mismatch, or a file could not be read or written
+  2  the options are wrong
+  3  `check` found no mismatch, but no file passed
+  4  a shader is worse than its baseline allows"
+)]
 pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
@@ -22,48 +40,63 @@ pub struct CommandLine {
 #[command(defer = true)]
 pub enum Command {
     /// Print what shaders cost, measured on their machine code
+    #[command(after_help = "Examples:
+  prismc stats blur.frag
+  prismc stats -t rdna2 shaders/ --format jsonl > before.jsonl
+  prismc stats -t rdna2 shaders/ --baseline costs.jsonl --threshold instructions=5%
+  prismc stats -t rdna2 from-another-compiler.bin")]
     Stats(StatsArgs),
+    /// Tell where one shader's cost comes from
+    #[command(after_help = "Examples:
+  prismc explain blur.frag -t rdna2
+  prismc explain blur.frag --html blur.html
+  prismc explain blur.frag -t rdna2 --format dot | dot -Tsvg > blur.svg")]
+    Explain(ExplainArgs),
+    /// Compare two files of statistics
+    #[command(after_help = "Examples:
+  prismc report before.jsonl after.jsonl
+  prismc report before.csv after.csv --format fossil-db
+  prismc report before.jsonl after.jsonl --html report.html")]
+    Report(ReportArgs),
+    /// Report what one optimization does to shaders, from off to on
+    #[command(after_help = "Examples:
+  prismc ablate fuse-fma -t rdna2 shaders/")]
+    Ablate(AblateArgs),
     /// Compile one shader to machine code
+    #[command(after_help = "Examples:
+  prismc compile -t rdna2 blur.frag
+  prismc compile -t rdna2 blur.frag -o blur.bin")]
     Compile(CompileArgs),
     /// Print raw machine code as assembly
+    #[command(after_help = "Examples:
+  prismc disasm -t rdna2 blur.bin")]
     Disasm(DisasmArgs),
     /// Write a shader as SPIR-V, optimized with -O
     Opt(OptArgs),
     /// Run a compute shader in a target's simulator or in the interpreter
+    #[command(after_help = "Examples:
+  prismc run sum.comp -t rdna2 --groups 4 --buffer 0:0=in.bin --out results")]
     Run(RunArgs),
     /// Compare what the compiler makes of shaders with the shaders themselves, on seeded inputs
+    #[command(after_help = "Examples:
+  prismc check -t rdna2 shaders/
+  prismc check --device shaders/")]
     Check(CheckArgs),
     /// List the targets
     Targets,
     /// List the passes that --disable and --print-after take
     Passes,
-}
-
-#[derive(Args)]
-pub struct StatsArgs {
-    /// A GPU to compile for; may be repeated [default: all]
-    #[arg(short, long = "target", value_name = "TARGET")]
-    pub targets: Vec<Target>,
-    /// How to print the statistics
-    #[arg(long, value_enum, default_value = "table")]
-    pub format: StatsFormat,
-    #[command(flatten)]
-    pub batch: BatchArgs,
-    #[command(flatten)]
-    pub shader: ShaderArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum StatsFormat {
-    Table,
-    Jsonl,
-    Csv,
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "Examples:
+  source <(prismc completions bash)
+  prismc completions fish > ~/.config/fish/completions/prismc.fish")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 pub struct CompileArgs {
     /// The GPU to compile for
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = target_parser(), ignore_case = true)]
     pub target: Target,
     /// The shader
     pub file: PathBuf,
@@ -90,7 +123,7 @@ pub enum CompileOutput {
 #[derive(Args)]
 pub struct DisasmArgs {
     /// The GPU that the code is for
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = target_parser(), ignore_case = true)]
     pub target: Target,
     /// Raw machine code, as `compile --emit bin` writes it
     pub file: PathBuf,
@@ -101,7 +134,11 @@ pub struct DisasmArgs {
 
 #[derive(Args)]
 #[command(args_override_self = true)]
-#[command(after_help = "spirv-opt's other flags are taken too: -Os, -Oconfig=FILE, and those of its single passes.")]
+#[command(after_help = "spirv-opt's other flags are taken too: -Os, -Oconfig=FILE, and those of its single passes.
+
+Examples:
+  prismc opt -O blur.spv -o blur.opt.spv
+  prismc opt -O --strip-debug shaders/ -o optimized/")]
 pub struct OptArgs {
     /// Optimize; without this the shader is only read, inlined and written back
     #[arg(short = 'O')]
@@ -157,7 +194,7 @@ pub struct RunArgs {
     /// The compute shader
     pub file: PathBuf,
     /// The GPU to simulate [default: none, the interpreter runs the IR]
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = target_parser(), ignore_case = true)]
     pub target: Option<Target>,
     /// How many workgroups to dispatch
     #[arg(long, value_name = "X[,Y,Z]", value_parser = parse_groups)]
@@ -178,7 +215,7 @@ pub struct RunArgs {
 #[derive(Args)]
 pub struct CheckArgs {
     /// A GPU whose code to simulate; may be repeated [default: all, or none with --device]
-    #[arg(short, long = "target", value_name = "TARGET")]
+    #[arg(short, long = "target", value_name = "TARGET", value_parser = target_parser(), ignore_case = true)]
     pub targets: Vec<Target>,
     /// Run the original and the optimized SPIR-V on a Vulkan device
     #[arg(long)]
@@ -205,74 +242,14 @@ pub struct BatchArgs {
     pub jobs: Option<NonZeroUsize>,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Shader options")]
-pub struct ShaderArgs {
-    /// Define a GLSL macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
-    /// Search a folder for GLSL includes
-    #[arg(short = 'I', value_name = "DIR")]
-    include_dirs: Vec<PathBuf>,
-    /// The stage (vert, frag, comp, ...) of GLSL whose name does not tell it, or of the entry points to take
-    #[arg(long)]
-    stage: Option<String>,
-    /// Take only the entry point of this name
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
-    /// Set a specialization constant, or a WGSL override by id or name
-    #[arg(long, value_name = "ID=VALUE", value_parser = parse_assignment)]
-    spec: Vec<(String, String)>,
-    /// The lanes in a subgroup, such as 32 or 64 [default: the target's choice]
-    #[arg(long, value_name = "LANES")]
-    subgroup_size: Option<u32>,
-    /// Turn off an optimization (see `prismc passes`)
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
-    disable: Vec<String>,
-    /// Use none of the freedoms that Vulkan gives floats, such as regrouping and fusing
-    #[arg(long)]
-    exact_floats: bool,
-    /// Print the IR to standard error each time a pass has run
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
-    print_after: Vec<String>,
-}
-
-impl ShaderArgs {
-    pub fn options(&self) -> Result<Options, Failure> {
-        let usage = |error: prismc::Error| Failure::Usage(error.to_string());
-        let mut options = Options::new().verify(std::env::var_os("PRISMC_VERIFY").is_some());
-        options = options.exact_floats(self.exact_floats);
-        options = self.defines.iter().fold(options, Options::define);
-        options = self.include_dirs.iter().fold(options, Options::include_dir);
-        options = self.entry.iter().fold(options, Options::entry);
-        options = self.subgroup_size.into_iter().fold(options, Options::subgroup_size);
-        options = self.spec.iter().fold(options, |options, (id, value)| options.specialize(id, value));
-        options = self.stage.iter().try_fold(options, |options, stage| options.stage(stage)).map_err(usage)?;
-        options = self.disable.iter().try_fold(options, |options, pass| options.disable(pass)).map_err(usage)?;
-        for pass in &self.print_after {
-            let name = pass.clone();
-            let print = move |ir: &str| crate::output::note(format_args!("# after {name}\n{ir}"));
-            options = options.after_pass(pass, print).map_err(usage)?;
-        }
-        Ok(options)
-    }
-
-    /// Whether compiling prints, so that shaders must be compiled one at a time to keep their order.
-    pub fn prints(&self) -> bool {
-        !self.print_after.is_empty()
-    }
+/// Lists the targets in the help and in completions.
+fn target_parser() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::all().map(Target::name)).try_map(|name| name.parse::<Target>())
 }
 
 /// The targets that were named, each once and in the registry's order; all of them if none was.
 pub fn chosen(targets: &[Target]) -> Vec<Target> {
     Target::all().filter(|target| targets.is_empty() || targets.contains(target)).collect()
-}
-
-fn parse_assignment(text: &str) -> Result<(String, String), String> {
-    match text.split_once('=') {
-        Some((id, value)) if !id.is_empty() && !value.is_empty() => Ok((id.to_owned(), value.to_owned())),
-        _ => Err("expected ID=VALUE, such as 0=64".to_owned()),
-    }
 }
 
 fn parse_defaults(text: &str) -> Result<Defaults, String> {

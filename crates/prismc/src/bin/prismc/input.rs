@@ -1,0 +1,54 @@
+//! A file that is either a shader or another compiler's machine code.
+
+use std::path::Path;
+
+use prismc::{Options, RawCode, Source, Target};
+
+use crate::Failure;
+use crate::args::RawArgs;
+
+pub enum Input {
+    Shader(Box<Source>),
+    Raw(RawCode),
+}
+
+/// Which files are raw machine code.
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    all_raw: bool,
+    /// The target of raw code, if just one was named.
+    target: Option<Target>,
+}
+
+const NEEDS_TARGET: &str = "raw machine code needs exactly one -t TARGET";
+
+fn has_raw_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"))
+}
+
+impl Reading {
+    pub fn new(args: &RawArgs, targets: &[Target]) -> Result<Self, Failure> {
+        let target = targets.first().copied().filter(|first| targets.iter().all(|target| target == first));
+        if args.raw && target.is_none() {
+            return Err(Failure::Usage(NEEDS_TARGET.to_owned()));
+        }
+        Ok(Self { all_raw: args.raw, target })
+    }
+
+    /// Whether a file in a folder is taken.
+    pub fn takes(self, path: &Path) -> bool {
+        if self.all_raw { has_raw_name(path) } else { Source::is_shader_name(path) }
+    }
+
+    pub fn open(self, path: &Path, options: &Options) -> Result<Input, String> {
+        let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
+        let bytes = std::fs::read(path).map_err(|error| in_file(&error))?;
+        let opened = if self.all_raw || (has_raw_name(path) && !prismc_spirv::is_spirv(&bytes)) {
+            RawCode::from_bytes(path, &bytes, self.target.ok_or_else(|| in_file(&NEEDS_TARGET))?, options)
+                .map(Input::Raw)
+        } else {
+            Source::from_bytes(path, &bytes, options).map(|source| Input::Shader(source.into()))
+        };
+        opened.map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,59 @@
+//! Statistics files. Their kind is known by their first line.
+
+mod json_lines;
+mod shader_db;
+mod table;
+
+use std::fmt::Display;
+
+use crate::Collection;
+
+/// The version that prismc's statistics files carry. Those of other tools have none.
+pub const FORMAT_VERSION: u64 = 1;
+
+/// Why a file is no statistics file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}: {message}")]
+pub struct ReadError {
+    /// From 1.
+    line: usize,
+    message: String,
+}
+
+fn at_line(line: usize, message: impl Display) -> ReadError {
+    ReadError { line, message: message.to_string() }
+}
+
+fn check_version(version: u64) -> Result<(), String> {
+    match version {
+        1..=FORMAT_VERSION => Ok(()),
+        _ => Err(format!("the format's version is {version}, and this prismc reads up to {FORMAT_VERSION}")),
+    }
+}
+
+/// A statistic's value. A bound keeps sums and squares finite.
+fn checked(name: &str, value: Option<f64>) -> Result<f64, String> {
+    value.filter(|value| (0.0..1e30).contains(value)).ok_or_else(|| format!("`{name}` is not a number from 0 up"))
+}
+
+impl Collection {
+    /// Reads prismc's JSON lines or CSV, the JSON lines of Mesa's compilers, the output of shader-db's `run`, or
+    /// fossilize-replay's CSV. A shader that failed to compile is left out.
+    pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let mut collection = Self::default();
+        let start = text.trim_start().trim_start_matches('"');
+        if start.starts_with('{') {
+            json_lines::read(&text, &mut collection)?;
+        } else if table::starts_like_header(start) {
+            table::read(&text, &mut collection)?;
+        } else {
+            shader_db::read(&text, &mut collection)?;
+            if collection.rows.is_empty() {
+                let kinds = "prismc's JSON lines or CSV, shader-db's output or fossilize-replay's CSV";
+                return Err(at_line(1, format_args!("no statistics were found; expected {kinds}")));
+            }
+        }
+        Ok(collection)
+    }
+}
