@@ -28,7 +28,6 @@ pub struct Options {
     pub(crate) workgroup_size: Option<u32>,
     pub(crate) shared_bytes: Option<u32>,
     unoptimized: bool,
-    exact_floats: bool,
     verify: bool,
     disabled: Vec<String>,
     watchers: Vec<(Pass, Watcher)>,
@@ -129,7 +128,7 @@ impl Options {
     /// With `true`, no optimization uses the freedoms that Vulkan gives floats, such as regrouping and fusing. SPIR-V
     /// output still leaves them to the driver.
     pub fn exact_floats(mut self, exact: bool) -> Self {
-        self.exact_floats = exact;
+        self.writing.exact_floats = exact;
         self
     }
 
@@ -182,7 +181,7 @@ impl Options {
         let show = |pass: prismc_opt::Pass, shader: &Shader| self.show(pass.name(), shader);
         work(&Settings {
             disabled: prismc_opt::Pass::ALL.iter().copied().filter(is_off).collect(),
-            exact_floats: self.exact_floats,
+            exact_floats: self.writing.exact_floats,
             remarks,
             after_pass: (!self.watchers.is_empty()).then_some(&show),
             verify: self.verify,

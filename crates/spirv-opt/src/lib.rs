@@ -32,7 +32,6 @@ use prismc_spirv::{ReadOptions, WriteOptions};
 pub struct Options {
     specialization: Vec<(u32, String)>,
     freezes_specialization: bool,
-    exact_floats: bool,
     writing: WriteOptions,
 }
 
@@ -57,7 +56,7 @@ impl Options {
 
     /// With `true`, no optimization uses the freedoms that Vulkan gives floats. The driver still has them.
     pub fn exact_floats(mut self, exact: bool) -> Self {
-        self.exact_floats = exact;
+        self.writing.exact_floats = exact;
         self
     }
 
@@ -93,7 +92,7 @@ impl<'a> Module<'a> {
             for_spirv: true,
             value_names: false,
         };
-        let settings = prismc_opt::Settings { exact_floats: options.exact_floats, ..Default::default() };
+        let settings = prismc_opt::Settings { exact_floats: options.writing.exact_floats, ..Default::default() };
         let mut programs = Vec::new();
         for entry in 0..self.0.entry_points().len() {
             let mut program = self.0.read(entry, &reading).map_err(Error)?;

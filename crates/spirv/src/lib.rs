@@ -45,13 +45,15 @@ pub struct ReadOptions<'a> {
     pub value_names: bool,
 }
 
-/// What to leave out of a module. Neither changes what it computes.
+/// How to write a module.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WriteOptions {
-    /// Names, source text and line information.
+    /// Leaves out names, source text and line information.
     pub strip_debug: bool,
-    /// The decorations that only reflection reads, such as HLSL semantics, debug printing, and their extensions.
+    /// Leaves out the decorations that only reflection reads, debug printing, and their extensions.
     pub strip_reflection: bool,
+    /// Forms no matrix products, whose sums a driver does in an order of its own.
+    pub exact_floats: bool,
 }
 
 /// An entry point in IR.

@@ -221,7 +221,9 @@ impl Reader<'_> {
     /// An atomic operation through the `OpImageTexelPointer` at this offset.
     pub(super) fn image_atomic(&mut self, at: u32, atomic: AtomicOp, data: &[Value], ty: Type) -> Result<Value> {
         let inst = self.module.instruction(at)?;
-        ensure!(inst.op == Op::ImageTexelPointer, "an atomic operation needs a pointer");
+        if inst.op != Op::ImageTexelPointer {
+            unsupported!("an atomic operation on the result of Op{:?}", inst.op);
+        }
         let Meaning::Handle(index) = self.load(self.pointer(inst.word(2)?)?)?.meaning else {
             bail!("OpImageTexelPointer needs a pointer to an image");
         };

@@ -281,7 +281,7 @@ impl Reader<'_> {
                 matches!(decorated.kind, WeightTextureQCOM | BlockMatchTextureQCOM | BlockMatchSamplerQCOM)
             };
             if self.module.decorations(inst.word(1)?).any(is_special) {
-                return self.define(inst, Entry { meaning: Meaning::Deferred(inst.at as u32), ty: pointer.ty });
+                return self.defer(inst);
             }
         }
         let entry = self.load(pointer)?;

@@ -243,6 +243,7 @@ impl<'a> Reader<'a> {
             }
             Op::ReadClockKHR => self.clock(inst),
             Op::SampledImage | Op::Image | Op::ImageTexelPointer => self.derive_handle(inst),
+            Op::Bitcast if self.casts_logical_pointer(inst)? => self.defer(inst),
             Op::AtomicIIncrement | Op::AtomicIDecrement => self.atomic(inst),
             op if opcodes::read_atomic(op).is_some() => self.atomic(inst),
             op if image::is_access(op) => self.image_instruction(inst),

@@ -38,7 +38,7 @@ fn effects(op: Op) -> Effects {
 
 /// Bounds how deep deferred instructions nest.
 fn may_use_deferred(user: Op, deferred: Op) -> bool {
-    !matches!(user, Op::Load | Op::ImageTexelPointer) && user != deferred
+    !matches!(user, Op::Load | Op::ImageTexelPointer | Op::Bitcast) && user != deferred
 }
 
 impl<'a> Reader<'a> {
@@ -69,6 +69,17 @@ impl<'a> Reader<'a> {
         };
         let has_opaque_operand = || roles(inst).is_ok_and(|roles| roles.into_iter().zip(inst.operands).any(is_opaque));
         self.options.for_spirv && (error.is_unsupported() || has_opaque_operand())
+    }
+
+    /// Vulkan forbids this, but drivers take it, and Zink makes its float atomics this way.
+    pub(super) fn casts_logical_pointer(&self, cast: Instruction) -> Result<bool> {
+        let result = self.types[self.ty(cast.word(0)?)?];
+        Ok(matches!(result.kind, Kind::Pointer { .. }) && result.leaf.is_void())
+    }
+
+    /// Leaves an instruction to be carried as a part of each that uses it.
+    pub(super) fn defer(&mut self, inst: Instruction) -> Result<()> {
+        self.define(inst, Entry { meaning: Meaning::Deferred(inst.at as u32), ty: self.ty(inst.word(0)?)? })
     }
 
     /// Whether the module may have functions that instructions call back. Those are copied as they are, so the

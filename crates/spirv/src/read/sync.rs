@@ -88,7 +88,10 @@ impl Reader<'_> {
             self.image_atomic(at, atomic, &data, ty)?
         } else {
             let pointer = self.pointer(target)?;
-            ensure!(self.types[pointer.ty].leaf == ty, "an atomic operation does not have the type that its place has");
+            // Zink adds floats to words of shared memory, and drivers take that.
+            if self.types[pointer.ty].leaf != ty {
+                unsupported!("an atomic operation of another type than its place");
+            }
             let (place, mut operands, mut flags) = self.place(pointer)?;
             let space = place.var().map_or(Space::Storage, |var| self.shader.vars[var].space);
             if !matches!(space, Space::Storage | Space::Shared) {

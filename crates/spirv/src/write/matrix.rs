@@ -78,6 +78,10 @@ impl<'w> Writer<'w, '_> {
         Some(self.emit(Op::CompositeExtract, ty, &[matrix, index.into()]))
     }
 
+    fn may_regroup(&self, flags: Flags) -> bool {
+        flags.contains(Flags::FAST) && !self.out.options.exact_floats
+    }
+
     /// Whether `value` is this operation, and can vanish into a larger one that has these flags.
     fn is_absorbable(&self, value: Value, alu: Alu, flags: Flags) -> bool {
         let inst = &self.func[value];
@@ -100,7 +104,7 @@ impl<'w> Writer<'w, '_> {
         }
         // The term without a weight goes last: drivers start there, so that every multiply fuses with an add.
         terms.sort_by_key(|&(_, weight)| (weight.is_none(), weight.and_then(Source::index)));
-        (flags.contains(Flags::FAST) && terms[terms.len() - 2].1.is_some()).then_some(terms)
+        (self.may_regroup(flags) && terms[terms.len() - 2].1.is_some()).then_some(terms)
     }
 
     /// The vector that these components are all taken from, with their indices unless they are all of it in order.
@@ -173,7 +177,7 @@ impl<'w> Writer<'w, '_> {
             Some((vector, dots.iter().map(column).collect::<Option<Columns>>()?))
         })?;
         // Two shaders must write an invariant dot product alike, whatever stands beside it.
-        (self.func.ty(vector).is_vector() && flags.contains(Flags::FAST)).then_some(())?;
+        (self.func.ty(vector).is_vector() && self.may_regroup(flags)).then_some(())?;
         let operands = [self.id(vector), self.matrix(&Matrix::Columns(columns))];
         let ty = self.out.ty(self.func.ty(first).scalar.times(dots.len() as u8), false);
         let product = self.emit(Op::VectorTimesMatrix, ty, &operands);

@@ -200,7 +200,7 @@ fn reflection_goes_only_when_it_is_stripped() {
     let module = Module::parse(&input).unwrap();
     let programs = [module.read(0, &ReadOptions::default()).unwrap()];
     for strip_reflection in [false, true] {
-        let output = module.write(&programs, WriteOptions { strip_reflection, strip_debug: false }).unwrap();
+        let output = module.write(&programs, WriteOptions { strip_reflection, ..WriteOptions::default() }).unwrap();
         assert_eq!(count(&output, Op::DecorateString), usize::from(!strip_reflection));
         assert_eq!(decorated(&output, Decoration::Binding).len(), 1);
     }

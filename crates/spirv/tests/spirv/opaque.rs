@@ -170,3 +170,16 @@ fn what_is_only_carried_is_refused_for_machine_code() {
     let error = Module::parse(&words).unwrap().read(0, &ReadOptions::default()).err().unwrap().to_string();
     assert!(error.contains("OpTypeRayQueryKHR is supported only in SPIR-V output"), "{error}");
 }
+
+/// The validator refuses such modules, so they are not kept for it.
+#[test]
+fn float_atomics_on_words_are_carried_as_zink_writes_them() {
+    let declarations =
+        "%float = OpTypeFloat 32; %half = OpConstant %float 0.5; %to_float = OpTypePointer Uniform %float";
+    let body = "%cast = OpBitcast %to_float %element; %a = OpAtomicFAddEXT %float %cast %1 %0 %half
+        %b = OpAtomicFAddEXT %float %element %1 %0 %a; %y = OpLoad %uint %element; %z = OpIAdd %uint %x %y
+        OpStore %element %z; OpReturn; OpFunctionEnd";
+    let output = try_rewrite(&assembled_kernel(0, "", declarations, body), &[], optimize).unwrap();
+    let (load, add) = (Op::Load, Op::AtomicFAddEXT);
+    assert_eq!(order(&output, &[load, Op::Bitcast, add]), [load, load, Op::Bitcast, add, add, load]);
+}
