@@ -41,7 +41,7 @@ pub struct ReadOptions<'a> {
     pub keep_specialization: bool,
     /// The shader will only be written as SPIR-V again, so what the IR lacks is carried along and is no error.
     pub for_spirv: bool,
-    /// Fills in [`Program::value_names`].
+    /// Fills in [`Program::value_names`], and names every local variable.
     pub value_names: bool,
 }
 

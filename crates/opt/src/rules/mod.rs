@@ -24,7 +24,10 @@ pub(crate) fn rewrite(out: &mut Emitter, op: Op, ty: Type, flags: Flags, args: &
             Some(scalarize::split(out, op, ty, flags, args))
         }
         Op::Alu(alu) => {
+            // Even an exact rewrite changes what a driver then does with the freedoms that it is left.
+            let stays_as_written = (flags & Flags::FREEDOMS).intersects(!out.config.freedoms);
             if out.config.runs(Pass::Algebra)
+                && !stays_as_written
                 && !must_expand(out, alu, flags, args)
                 && let Some(simpler) = matcher::apply_rules(out, alu, ty, flags, args)
             {

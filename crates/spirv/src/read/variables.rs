@@ -225,7 +225,7 @@ impl Reader<'_> {
             return self.define_pointer(inst, Pointer::to(Root::Table(table), ty));
         }
         let pointer = self.temporary(ty)?;
-        if info.has_array {
+        if info.has_array || self.options.value_names {
             // The others turn into SSA values before anybody sees them.
             self.shader.vars.last_mut().expect("it was just added").name = self.module.name(id);
         }
