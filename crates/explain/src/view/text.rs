@@ -83,9 +83,11 @@ impl Explanation {
     fn peak_table(&self) -> String {
         let rows = self.held_at_peak.iter().map(|holding| {
             let (name, line) = (self.holding_name(holding), self.line_label(holding.line));
-            strings([&name, &line, &holding.registers.len().to_string(), &self.holding_registers(holding)])
+            // A temporary has only its line to be known by.
+            let source = self.source_text(holding.line.filter(|_| holding.variable.is_none()));
+            strings([&name, &line, &self.holding_registers(holding), &source])
         });
-        table(2, true, [strings(["Variable", "Line", "Count", "Registers"])].into_iter().chain(rows).collect())
+        table(4, false, [strings(["Variable", "Line", "Registers", ""])].into_iter().chain(rows).collect())
     }
 
     fn effect_table(&self) -> String {

@@ -1,6 +1,9 @@
 //! The command as users and scripts meet it.
 
+mod cost;
+mod explain;
 mod opt;
+mod tutorial;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -136,15 +139,15 @@ fn the_output_is_the_same_at_any_number_of_jobs() {
 
 #[test]
 fn wrong_options_exit_with_2_and_bad_files_with_1() {
-    let folder = Folder::with(&[("a.frag", RED), ("empty/notes.txt", ""), ("junk.bin", "abc")]);
+    let folder = Folder::with(&[("a.frag", RED), ("empty/notes.txt", ""), ("junk.bin", "abc"), ("junk.spv", "abc")]);
     folder.fails("stats", 2, "PATH");
-    folder.fails("stats -t voodoo a.frag", 2, "the targets are: rdna2");
+    folder.fails("stats -t voodoo a.frag", 2, "possible values: rdna2");
     folder.fails("stats --jobs 0 a.frag", 2, "--jobs");
     folder.fails("stats --disable nothing a.frag", 2, "fuse-fma");
     folder.fails("stats --stage pixel-ish a.frag", 2, "pixel-ish");
     folder.fails("run a.frag --groups 1,2,3,4 --out out", 2, "one to three counts");
     folder.fails("stats empty", 1, "empty: the folder holds no shader");
-    folder.fails("stats junk.bin", 1, "junk.bin: not SPIR-V");
+    folder.fails("stats junk.spv", 1, "junk.spv: not SPIR-V");
     folder.fails("disasm -t rdna2 junk.bin", 1, "junk.bin: ");
     folder.fails("compile -t rdna2 a.frag --subgroup-size 8", 1, "a subgroup size of 8 is not supported on rdna2");
     folder.fails("compile -t rdna2 a.frag -o gone/a.bin", 1, "gone/a.bin: ");

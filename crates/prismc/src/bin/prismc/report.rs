@@ -7,7 +7,7 @@ use prismc_report::{Collection, Format, Report};
 use crate::args::{AblateArgs, ReportArgs, ReportFormat, ReportOutput, chosen};
 use crate::batch::Batch;
 use crate::input::Reading;
-use crate::stats::measure::{Meter, any_failed, collection};
+use crate::stats::measure::{Meter, any_failed, collection, print_errors};
 use crate::{Failure, output};
 
 pub fn read_statistics(path: &Path) -> Result<Collection, String> {
@@ -49,8 +49,10 @@ pub fn ablate(args: &AblateArgs) -> Result<(), Failure> {
         |path, measured| {
             match measured {
                 Ok([off, on]) => {
-                    before.extend(meters[0].rows(path, Ok(off)));
-                    after.extend(meters[1].rows(path, Ok(on)));
+                    let (off, on) = (meters[0].rows(path, Ok(off)), meters[1].rows(path, Ok(on)));
+                    print_errors(off.iter().chain(&on));
+                    before.extend(off);
+                    after.extend(on);
                 }
                 Err(error) => {
                     output::error(error);

@@ -1,5 +1,6 @@
 //! The statistics of one file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use prismc::{Options, Target};
@@ -74,15 +75,18 @@ impl Meter<'_> {
         }
     }
 
-    /// A row for each target. Each distinct error is printed.
+    /// A row for each target.
     pub fn rows(&self, path: &Path, measured: Result<Vec<Measured>, String>) -> Vec<Row> {
         let measured = measured.unwrap_or_else(|error| self.targets.iter().map(|_| Err(error.clone())).collect());
-        let mut errors: Vec<_> = measured.iter().filter_map(|result| result.as_ref().err()).collect();
-        errors.dedup();
-        errors.into_iter().for_each(crate::output::error);
         let row = |(&target, executables)| Row { shader: path.display().to_string(), target, executables };
         self.targets.iter().zip(measured).map(row).collect()
     }
+}
+
+/// Prints each distinct error once.
+pub fn print_errors<'a>(rows: impl IntoIterator<Item = &'a Row>) {
+    let errors = BTreeSet::from_iter(rows.into_iter().filter_map(|row| row.executables.as_ref().err()));
+    errors.into_iter().for_each(crate::output::error);
 }
 
 pub fn any_failed(rows: &[Row]) -> bool {

@@ -9,7 +9,7 @@ use crate::batch::Batch;
 use crate::input::Reading;
 use crate::{Failure, output};
 use baseline::Baseline;
-use measure::{Meter, any_failed};
+use measure::{Meter, any_failed, print_errors};
 
 pub fn run(args: &StatsArgs) -> Result<(), Failure> {
     let (options, targets) = (args.raw.apply(args.shader.options()?), chosen(&args.targets));
@@ -20,7 +20,9 @@ pub fn run(args: &StatsArgs) -> Result<(), Failure> {
     Batch::of(&args.batch, &args.shader, |path| reading.takes(path)).run(
         |path| meter.measure_file(path),
         |path, measured| {
-            for row in meter.rows(path, measured) {
+            let new = meter.rows(path, measured);
+            print_errors(&new);
+            for row in new {
                 if args.format == StatsFormat::Jsonl {
                     verdict_outlives_pipe(output::print(format::json_line(&row)), baseline.is_some())?;
                 }
