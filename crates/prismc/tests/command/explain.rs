@@ -53,6 +53,9 @@ fn costs_go_to_the_lines_of_each_language() {
 #[test]
 fn spirv_has_lines_only_if_it_was_given_them() {
     let folder = Folder::with(&[("a.frag", WAVES)]);
+    folder.output("opt a.frag -o lines.spv");
+    let line = costliest_line(&explain(&folder, "lines.spv")).clone();
+    assert!(line["place"]["line"] == 7 && line["text"].as_str().unwrap().contains("sin(sum)"), "{line}");
     folder.output("opt --strip-debug a.frag -o bare.spv");
     assert!(folder.output("explain -t rdna2 bare.spv").contains("There is no line information"));
 }

@@ -147,7 +147,7 @@ fn wrong_options_exit_with_2_and_bad_files_with_1() {
     folder.fails("stats --stage pixel-ish a.frag", 2, "pixel-ish");
     folder.fails("run a.frag --groups 1,2,3,4 --out out", 2, "one to three counts");
     folder.fails("stats empty", 1, "empty: the folder holds no shader");
-    folder.fails("stats junk.spv", 1, "junk.spv: not SPIR-V");
+    folder.fails("stats junk.spv", 1, "junk.spv: not a SPIR-V module");
     folder.fails("disasm -t rdna2 junk.bin", 1, "junk.bin: ");
     folder.fails("compile -t rdna2 a.frag --subgroup-size 8", 1, "a subgroup size of 8 is not supported on rdna2");
     folder.fails("compile -t rdna2 a.frag -o gone/a.bin", 1, "gone/a.bin: ");
