@@ -45,11 +45,11 @@ mod command {
         pass(format_args!("-L{}", out.display()));
 
         let here = Path::new(&setting("CARGO_MANIFEST_DIR")).join("startup");
-        let sources = ["deferred.c", "math.c"].map(|name| here.join(name));
+        let sources = ["deferred.c", "math.c", "runtime.c"].map(|name| here.join(name));
         let objects = cc::Build::new().flag("-fno-builtin").files(sources).compile_intermediates();
         objects.iter().for_each(|object| pass(object.display()));
         pass(format_args!("-T{}", here.join("deferred.ld").display()));
-        pass("-Wl,--wrap=glslang_initialize_process");
+        pass("-Wl,--wrap=glslang_initialize_process,--wrap=pthread_getattr_np");
         Ok(())
     }
 }

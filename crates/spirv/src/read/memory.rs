@@ -109,6 +109,14 @@ impl Reader<'_> {
         self.module.decoration(id, Decoration::NonUniform).map_or(Flags::empty(), |_| Flags::NON_UNIFORM)
     }
 
+    /// Whether a decoration says what this one element of an array of descriptors is for.
+    fn has_purpose(&self, id: u32) -> bool {
+        use Decoration::*;
+        let is_purpose =
+            |it: Decorated| matches!(it.kind, WeightTextureQCOM | BlockMatchTextureQCOM | BlockMatchSamplerQCOM);
+        self.module.decorations(id).any(is_purpose)
+    }
+
     pub(super) fn access_chain(&mut self, inst: Instruction) -> Result<()> {
         let mut pointer = self.pointer(inst.word(2)?)?;
         let mut indices = inst.rest(3)?;
@@ -127,6 +135,9 @@ impl Reader<'_> {
             pointer.access |= self.non_uniform(index);
         }
         if picks_descriptor {
+            if self.has_purpose(inst.word(1)?) {
+                return self.defer(inst);
+            }
             pointer.access |= self.non_uniform(inst.word(1)?);
         }
         for &index in indices {
@@ -272,15 +283,15 @@ impl Reader<'_> {
     }
 
     pub(super) fn load_instruction(&mut self, inst: Instruction) -> Result<()> {
+        if let Meaning::Deferred(at) = self.ids.get(inst.word(2)?).meaning
+            && self.module.instruction(at)?.op == Op::AccessChain
+        {
+            return self.defer(inst);
+        }
         let mut pointer = self.accessed(inst, 2, inst.rest(3)?)?;
         if self.types.is_handle(pointer.ty) {
             pointer.access |= self.non_uniform(inst.word(1)?);
-            // These say what one element of an array of descriptors is for.
-            let is_special = |decorated: Decorated| {
-                use Decoration::*;
-                matches!(decorated.kind, WeightTextureQCOM | BlockMatchTextureQCOM | BlockMatchSamplerQCOM)
-            };
-            if self.module.decorations(inst.word(1)?).any(is_special) {
+            if self.has_purpose(inst.word(1)?) {
                 return self.defer(inst);
             }
         }

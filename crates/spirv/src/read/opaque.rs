@@ -38,7 +38,11 @@ fn effects(op: Op) -> Effects {
 
 /// Bounds how deep deferred instructions nest.
 fn may_use_deferred(user: Op, deferred: Op) -> bool {
-    !matches!(user, Op::Load | Op::ImageTexelPointer | Op::Bitcast) && user != deferred
+    match user {
+        Op::Load => deferred == Op::AccessChain,
+        Op::AccessChain | Op::ImageTexelPointer | Op::Bitcast => false,
+        _ => user != deferred,
+    }
 }
 
 impl<'a> Reader<'a> {

@@ -183,3 +183,14 @@ fn float_atomics_on_words_are_carried_as_zink_writes_them() {
     let (load, add) = (Op::Load, Op::AtomicFAddEXT);
     assert_eq!(order(&output, &[load, Op::Bitcast, add]), [load, load, Op::Bitcast, add, add, load]);
 }
+
+#[test]
+fn the_purpose_of_one_descriptor_in_an_array_is_kept() {
+    let source = "#extension GL_QCOM_image_processing : require
+        layout(binding = 0) uniform sampler2D images[4];
+        layout(location = 0) out vec4 colour;
+        void main() { colour = textureBlockMatchSSDQCOM(images[0], uvec2(1), images[1], uvec2(2), uvec2(3)); }";
+    let words = glsl("frag", source);
+    let output = try_rewrite(&words, &[], optimize).unwrap();
+    assert_eq!(count(&output, Op::Decorate), count(&words, Op::Decorate));
+}
