@@ -39,6 +39,7 @@ pub use types::{Scalar, Type};
 pub use verify::{VerifyError, verify};
 
 /// Defines a plain enum together with the names that the text form uses.
+#[macro_export]
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$meta])*
@@ -67,4 +68,3 @@ macro_rules! named_enum {
         }
     };
 }
-pub(crate) use named_enum;

@@ -1,0 +1,3 @@
+//! Arm Mali: the instruction sets of Bifrost and Valhall.
+
+pub mod isa;
