@@ -130,17 +130,13 @@ fn raw_code_has_the_statistics_that_its_bytes_tell() {
 fn damaged_raw_code_is_measured_or_refused() {
     let folder = Folder::with(&[]);
     folder.output("compile -t rdna2 EXAMPLES/prefix_sum.comp -o code.bin");
-    let (code, mut state) = (folder.read("code.bin"), 1usize);
-    let mut random = |bound: usize| {
-        state = state.wrapping_mul(48271) % 0x7fff_ffff;
-        state % bound
-    };
+    let (code, mut random) = (folder.read("code.bin"), fastrand::Rng::with_seed(1));
     let mut outcomes = [0; 2];
     for round in 0..150 {
-        let mut damaged = code[..if round % 10 == 0 { 1 + random(code.len()) } else { code.len() }].to_vec();
+        let mut damaged = code[..if round % 10 == 0 { random.usize(1..=code.len()) } else { code.len() }].to_vec();
         for _ in 0..3 {
-            let at = random(damaged.len());
-            damaged[at] = random(256) as u8;
+            let at = random.usize(..damaged.len());
+            damaged[at] = random.u8(..);
         }
         folder.write("damaged.bin", damaged);
         outcomes[folder.run("explain -t rdna2 damaged.bin --html").code as usize] += 1;
