@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-from lab import LAB, output
+from common import LAB, output
 
 # The offset, the bytes and the text of an instruction, in Mesa's listings and in ours.
 LINE = re.compile(r"^ *([0-9a-f]+): ([0-9a-f]+) +(.*)$", re.MULTILINE)

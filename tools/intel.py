@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lab import LAB, output
+from common import LAB, output
 
 TARGETS = ["dg2", "xe2"]
 SUMMARY = re.compile(

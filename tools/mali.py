@@ -1,10 +1,10 @@
-"""What the Mali checks share: a slice of the corpus, and Mesa's machine code for it."""
+"""What the Mali checks share: Mesa's machine code for a shader."""
 import os
 import re
 import subprocess
 import sys
 
-from lab import LAB, PRISMC, SHARED, corpus_slice, executables, output
+from common import LAB, output
 
 
 def dumps(target: str, *arguments: str) -> list[tuple[str, list[bytes]]]:

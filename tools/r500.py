@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab import LAB, corpus_slice, output
+from common import LAB, corpus_slice, output
 
 # Mesa prints constants with six decimals. This makes it print all their digits.
 SHIM = r"""

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-LAB = Path(os.environ.get("SHARED", "../shared")).resolve() / "lab/lab"
+LAB = Path("tools/lab/lab").resolve()
 PRISMC = Path(os.environ.get("PRISMC", "target/release/prismc"))
 ZINK = ["MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink", "LIBGL_ALWAYS_SOFTWARE=1", "LIBGL_KOPPER_DISABLE=1",
         "MESA_SHADER_CACHE_DISABLE=true", "PIGLIT_PLATFORM=surfaceless_egl"]

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 SHARED = Path(os.environ.get("SHARED", "../shared")).resolve()
-LAB = SHARED / "lab/lab"
+LAB = Path("tools/lab/lab").resolve()
 PRISMC = os.environ.get("PRISMC", "target/release/prismc")
 
 
