@@ -29,6 +29,9 @@ const LEVELS: [ImageArg; 3] = [ImageArg::Lod, ImageArg::Bias, ImageArg::MinLod];
 
 /// Optimizes a shader and lowers it to what [`crate::select`] takes.
 pub fn lower(shader: &mut Shader, settings: &Settings) -> Result<(), TargetError> {
+    if shader.keeps_denormals {
+        return Err(TargetError::unsupported("the float mode DenormPreserve at 32 bits"));
+    }
     let has_offsets = shader
         .func
         .insts

@@ -96,7 +96,7 @@ impl Metadata {
     }
 }
 
-/// Which denormals arithmetic keeps. Rounding is to nearest even, DX10 clamp is on (a clamped NaN
+/// Which denormals arithmetic keeps, and how it rounds. `f32` rounds to nearest even, DX10 clamp is on (a clamped NaN
 /// is zero) and IEEE mode is off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatMode {
@@ -104,13 +104,15 @@ pub struct FloatMode {
     pub denormals_32: bool,
     /// For 16- and 64-bit floats.
     pub denormals_16_64: bool,
+    /// Those round toward zero, and not to nearest even.
+    pub truncates_16_64: bool,
 }
 
 impl FloatMode {
     /// The mode of our code.
-    pub const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true };
+    pub const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true, truncates_16_64: false };
     /// The mode of Mesa's code, unless the shader asks for another.
-    pub const FLUSH_32: Self = Self { denormals_32: false, denormals_16_64: true };
+    pub const FLUSH_32: Self = Self { denormals_32: false, denormals_16_64: true, truncates_16_64: false };
 }
 
 /// A dword that the driver puts in an SGPR.
@@ -290,6 +292,15 @@ pub struct FragmentAbi {
     pub stencil: bool,
     /// The sample mask is in z of `mrtz`.
     pub sample_mask: bool,
+    /// It may drop pixels (`KILL_ENABLE`).
+    pub discards: bool,
+}
+
+impl FragmentAbi {
+    /// Whether the hardware waits for an export, if only to learn which pixels are left.
+    pub fn must_export(&self) -> bool {
+        self.discards || self.depth || self.stencil || self.sample_mask || !self.colors.is_empty()
+    }
 }
 
 bitflags! {

@@ -107,4 +107,8 @@ impl Executable for Binary {
     fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError> {
         sim::simulate(&self.bytes, &self.metadata, workload)
     }
+
+    fn keeps_denormals(&self) -> bool {
+        self.keeps_denormals
+    }
 }

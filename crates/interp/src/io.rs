@@ -167,7 +167,8 @@ impl Executor<'_> {
                     Launch::Vertex(draw) => vertex_builtin(draw, builtin, index as u32),
                     Launch::Fragment(triangle) => {
                         let bits = fragment_builtin(triangle, &self.program.pixels[index], builtin, component)?;
-                        let is_interpolated = builtin == Builtin::FragCoord && component >= 2;
+                        let is_interpolated =
+                            matches!((builtin, component), (Builtin::FragCoord, 2..) | (Builtin::FragW, _));
                         Some(if is_interpolated { self.rasterized(slot, bits, &[bits]) } else { bits })
                     }
                 })
@@ -245,6 +246,7 @@ fn fragment_builtin(triangle: &Triangle, pixel: &Pixel, builtin: Builtin, compon
         Builtin::FragCoord => {
             [pixel.x as f32 + 0.5, pixel.y as f32 + 0.5, pixel.z, pixel.w.recip()].get(component)?.to_bits()
         }
+        Builtin::FragW => pixel.w.to_bits(),
         // An input never changes. `is_helper` is what sees a demotion.
         Builtin::HelperInvocation => (!pixel.covered).into(),
         Builtin::FrontFacing => triangle.front_facing.into(),

@@ -28,7 +28,7 @@ impl Builder {
             pos: Pos::default(),
             current: Function::BODY,
             enclosing: Vec::new(),
-            globals: FxHashMap::default(),
+            globals: FxHashMap::with_capacity_and_hasher(insts / 16 + 14, Default::default()),
         }
     }
 
@@ -40,6 +40,11 @@ impl Builder {
     /// Whether that block has its terminator.
     pub fn is_terminated(&self) -> bool {
         self.func.blocks[self.current].last().is_some_and(|&last| self.func[last].op.is_terminator())
+    }
+
+    /// Makes room in that block for about this many more instructions.
+    pub fn reserve(&mut self, insts: usize) {
+        self.func.blocks[self.current].reserve(insts + insts / 4);
     }
 
     /// Appends an instruction.

@@ -23,6 +23,8 @@ crate::named_enum! {
         Layer = "layer",
         ViewportIndex = "viewport_index",
         FragCoord = "frag_coord",
+        /// Only in lowered code: the reciprocal of `FragCoord.w`, which is what some rasterizers give.
+        FragW = "frag_w",
         PointCoord = "point_coord",
         FrontFacing = "front_facing",
         SampleId = "sample_id",

@@ -151,6 +151,8 @@ pub struct Shader {
     pub square_quads: bool,
     /// A fragment shader that runs after the tests of depth and stencil, and so has no say in them.
     pub early_tests: bool,
+    /// It asks that `f32` denormals be kept. Otherwise a target may flush them.
+    pub keeps_denormals: bool,
     pub types: MemTypes,
     pub vars: IdVec<Var, Variable>,
     pub func: Function,
@@ -173,6 +175,7 @@ impl Shader {
             workgroup_size_overridable: false,
             square_quads: false,
             early_tests: false,
+            keeps_denormals: false,
             types: MemTypes::default(),
             vars: IdVec::default(),
             func: Function::default(),

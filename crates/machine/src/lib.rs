@@ -34,6 +34,6 @@ pub use mir::{
     Block, BlockId, Builder, Constraint, File, Function, Graph, Inst, InstId, Kind, Operand, Part, Reg, RegClass, Temp,
     Value,
 };
-pub use pipeline::{Allocation, Options, Scheduled, assign_registers, demand};
+pub use pipeline::{Allocation, Options, Scheduled, Unscheduled, assign_registers};
 pub use preset_phis::preset_phis;
 pub use verify::verify;

@@ -48,17 +48,42 @@ pub fn assign_registers<M: Machine>(
     options: &Options,
     observe: &mut dyn FnMut(&str, &Function<M::Op>),
 ) -> Result<Allocation, Error> {
-    let scheduled = Scheduled::new(func, machine, options)?;
+    let scheduled = Unscheduled::new(func, machine.registers()).schedule(func, machine, options)?;
     observe("schedule", func);
     scheduled.assign_registers(func, machine, observe)
 }
 
-/// The most units of each file that a function needs at once, in its present order.
-pub fn demand<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> [u32; File::MAX] {
-    Liveness::compute(func, registers).demand().counts()
+/// [`assign_registers`] in steps, for a target that sizes its files by what a function needs.
+pub struct Unscheduled(Liveness);
+
+impl Unscheduled {
+    pub fn new<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> Self {
+        Self(Liveness::compute(func, registers))
+    }
+
+    /// The most units of each file that the present order needs at once.
+    pub fn demand(&self) -> [u32; File::MAX] {
+        self.0.demand().counts()
+    }
+
+    /// The files of this `machine` may have other sizes than those of the first step.
+    pub fn schedule<M: Machine>(
+        self,
+        func: &mut Function<M::Op>,
+        machine: &M,
+        options: &Options,
+    ) -> Result<Scheduled<M::Op>, Error> {
+        let input = options.check.then(|| verify(func, machine).map(|()| func.clone())).transpose()?;
+        let (demand_before_scheduling, mut liveness) = (self.demand(), self.0);
+        if options.schedule {
+            let budget = Budget::new(func, machine.registers());
+            schedule(func, machine, &mut liveness, &budget);
+        }
+        Ok(Scheduled { input, liveness, demand_before_scheduling })
+    }
 }
 
-/// [`assign_registers`] in two steps, for a target that sizes its files by what the schedule needs.
+/// The second step, after [`Unscheduled`].
 pub struct Scheduled<Op> {
     /// The function as selected, if the allocation is to be proved.
     input: Option<Function<Op>>,
@@ -67,24 +92,12 @@ pub struct Scheduled<Op> {
 }
 
 impl<Op: Copy> Scheduled<Op> {
-    pub fn new(func: &mut Function<Op>, machine: &impl Machine<Op = Op>, options: &Options) -> Result<Self, Error> {
-        let registers = machine.registers();
-        let input = options.check.then(|| verify(func, machine).map(|()| func.clone())).transpose()?;
-        let mut liveness = Liveness::compute(func, registers);
-        let demand_before_scheduling = liveness.demand().counts();
-        if options.schedule {
-            let budget = Budget::new(func, registers);
-            schedule(func, machine, &mut liveness, &budget);
-        }
-        Ok(Self { input, liveness, demand_before_scheduling })
-    }
-
     /// The most units of each file that the new order needs at once.
     pub fn demand(&self) -> [u32; File::MAX] {
         self.liveness.demand().counts()
     }
 
-    /// The files of this `machine` may have other sizes than those of the first step.
+    /// The files of this `machine` may have other sizes again.
     pub fn assign_registers(
         self,
         func: &mut Function<Op>,

@@ -15,7 +15,7 @@ pub use print::print;
 type Result<T> = std::result::Result<T, String>;
 
 #[derive(Clone, Debug, PartialEq)]
-enum Shape {
+pub enum Shape {
     Alu(Alu),
     /// A name for any value; in a replacement, for what the pattern bound to it.
     Variable,
@@ -29,36 +29,40 @@ enum Shape {
 
 /// One node of a pattern or a replacement.
 #[derive(Clone, Debug)]
-struct Node {
-    shape: Shape,
-    name: Option<String>,
+pub struct Node {
+    pub shape: Shape,
+    pub name: Option<String>,
     once: bool,
     /// Indices into [`Rule::nodes`].
-    operands: Range<usize>,
+    pub operands: Range<usize>,
     /// One bit for each `Scalar` that it may have.
-    types: u8,
+    pub types: u8,
     /// The first node that must have the same type.
-    class: usize,
+    pub class: usize,
 }
 
 #[derive(Clone)]
 pub struct Rule {
     /// The file and line.
-    place: String,
+    pub place: String,
     /// Which of `main`, `late`, `machine` and `vector` the line starts with.
     scopes: Vec<String>,
     freedoms: Flags,
-    keeps_no_wrap: bool,
+    pub keeps_no_wrap: bool,
     /// The pattern and then the replacement, each breadth first.
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     /// Where the replacement starts.
-    replacement: usize,
-    condition: Option<String>,
+    pub replacement: usize,
+    pub condition: Option<String>,
 }
 
 impl Rule {
     fn pattern(&self) -> &[Node] {
         &self.nodes[..self.replacement]
+    }
+
+    fn has_scope(&self, word: &str) -> bool {
+        self.scopes.iter().any(|scope| scope == word)
     }
 
     /// The first node of the pattern with this name.
@@ -67,7 +71,7 @@ impl Rule {
     }
 
     /// The node that gave a name to this one, which may be itself.
-    fn definition(&self, index: usize) -> usize {
+    pub fn definition(&self, index: usize) -> usize {
         self.nodes[index].name.as_deref().and_then(|name| self.find(name)).unwrap_or(index)
     }
 

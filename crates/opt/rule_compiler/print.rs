@@ -11,8 +11,14 @@ fn list(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> Stri
 
 pub fn print(rules: &[Rule]) -> String {
     let mut tree = Tree::default();
-    let roots = [["machine", "late"], ["machine", "main"], ["vector", "late"], ["vector", "main"]]
-        .map(|excluded| Alu::ALL.iter().map(|&alu| tree.add(rules, alu, excluded)).collect::<Vec<_>>());
+    // In the order of `RuleSet`.
+    let sets: [fn(&Rule) -> bool; 4] = [
+        |rule| !rule.has_scope("machine") && !rule.has_scope("late"),
+        |rule| !rule.has_scope("vector") && !rule.has_scope("late"),
+        |rule| !rule.has_scope("vector") && !rule.has_scope("main"),
+        |rule| !rule.has_scope("vector") && rule.has_scope("late"),
+    ];
+    let roots = sets.map(|is_member| Alu::ALL.iter().map(|&alu| tree.add(rules, alu, is_member)).collect::<Vec<_>>());
     let (mut edges, mut forms) = (Vec::new(), Vec::new());
     let decision = |decision: &Decision| match decision {
         Decision::Try(leaf) => {

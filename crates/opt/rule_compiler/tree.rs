@@ -44,13 +44,11 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Adds the tree for the rules with this root that are in neither of the `excluded` scopes.
-    pub fn add(&mut self, rules: &[Rule], root: Alu, excluded: [&str; 2]) -> usize {
+    /// Adds the tree for the rules of a set that have this root.
+    pub fn add(&mut self, rules: &[Rule], root: Alu, is_member: fn(&Rule) -> bool) -> usize {
         self.intern(Decision::Try(Vec::new()));
-        let applies = |rule: &Rule| {
-            rule.nodes[0].shape == Shape::Alu(root) && !rule.scopes.iter().any(|scope| excluded.contains(&&scope[..]))
-        };
-        let chosen = rules.iter().enumerate().filter(|(_, rule)| applies(rule));
+        let chosen =
+            rules.iter().enumerate().filter(|(_, rule)| rule.nodes[0].shape == Shape::Alu(root) && is_member(rule));
         self.build(chosen.flat_map(|(index, rule)| forms(index, rule)).collect())
     }
 

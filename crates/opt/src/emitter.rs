@@ -25,14 +25,23 @@ pub enum Phase {
     Late,
 }
 
+/// How much of the arithmetic a sweep simplifies. Less will do if the rules have already seen the code, and will again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Only that whose operands have become something else.
+    Changes,
+    /// That, and it merges equal instructions and tries the `late` rules in their phase.
+    ChangesAndRepeats,
+    Everything,
+}
+
 /// What a sweep may do.
 #[derive(Clone, Copy, Debug)]
 pub struct Config<'a> {
     pub target: &'a TargetOptions,
     pub disabled: PassSet,
     pub phase: Phase,
-    /// The rules have already seen the code, and will again: a sweep simplifies only around what its hook changes.
-    pub(crate) only_changes: bool,
+    pub(crate) effort: Effort,
     /// The freedoms that rules may use, where an instruction has them.
     pub(crate) freedoms: Flags,
     pub(crate) remarks: Option<&'a Remarks>,
@@ -41,7 +50,7 @@ pub struct Config<'a> {
 impl<'a> Config<'a> {
     /// For a sweep that simplifies everything.
     pub fn new(target: &'a TargetOptions, disabled: PassSet, phase: Phase) -> Self {
-        Self { target, disabled, phase, only_changes: false, freedoms: Flags::FREEDOMS, remarks: None }
+        Self { target, disabled, phase, effort: Effort::Everything, freedoms: Flags::FREEDOMS, remarks: None }
     }
 
     /// Whether `pass` is turned on.
@@ -175,16 +184,32 @@ impl<'a> Emitter<'a> {
         if let Some(folded) = self.fold(alu, ty, flags, args) {
             return folded;
         }
-        let mut swapped = [Value(0); 3];
-        let mut args = args;
-        let rank = |value: Value| (self.is_constant(value), value);
-        if alu.is_commutative() && rank(args[0]) > rank(args[1]) {
-            swapped[..args.len()].copy_from_slice(args);
-            swapped.swap(0, 1);
-            args = &swapped[..args.len()];
-        }
-        let op = Op::Alu(alu);
+        let (op, mut swapped) = (Op::Alu(alu), [Value(0); 3]);
+        let args = self.in_canonical_order(alu, args, &mut swapped);
         rules::rewrite(self, op, ty, flags, args).unwrap_or_else(|| self.intern(op, ty, flags, args))
+    }
+
+    /// Arithmetic that the rules of earlier sweeps have seen.
+    #[inline]
+    pub(crate) fn familiar_alu(&mut self, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Value {
+        if args.iter().enumerate().any(|(index, arg)| args[..index].contains(arg)) {
+            return self.typed_alu(alu, ty, flags, args);
+        }
+        let mut swapped = [Value(0); 3];
+        let args = self.in_canonical_order(alu, args, &mut swapped);
+        let is_late = self.config.phase == Phase::Late && alu != Alu::Bitcast;
+        let simpler = if is_late { rules::rewrite_late(self, alu, ty, flags, args) } else { None };
+        simpler.unwrap_or_else(|| self.intern(Op::Alu(alu), ty, flags, args))
+    }
+
+    #[inline]
+    fn in_canonical_order<'v>(&self, alu: Alu, args: &'v [Value], swapped: &'v mut [Value; 3]) -> &'v [Value] {
+        let rank = |value: Value| (self.is_constant(value), value);
+        if !alu.is_commutative() || rank(args[0]) <= rank(args[1]) {
+            return args;
+        }
+        *swapped = [args[1], args[0], args[args.len() - 1]];
+        &swapped[..args.len()]
     }
 
     /// The same bits as another type.

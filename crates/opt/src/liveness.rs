@@ -45,6 +45,8 @@ pub(crate) struct Liveness {
     pub jumps: IdVec<RegionId, Jumps>,
     /// How many values are live.
     pub count: usize,
+    /// The instructions with side effects, live or not.
+    pub effects: Vec<Value>,
 }
 
 impl Liveness {
@@ -60,6 +62,7 @@ impl Liveness {
                 states: IdVec::filled(func.insts.len(), State { parent: OUTERMOST, ..State::default() }),
                 jumps: IdVec::filled(func.regions.len(), Jumps::default()),
                 count: 0,
+                effects: Vec::new(),
             },
             unvisited: func.insts.len(),
             work: Vec::new(),
@@ -139,10 +142,13 @@ impl Solver<'_> {
                     jumps.exits_from[jumps.open_arm.min(1)] = true;
                 }
                 Op::Continue(region) => self.live.jumps[region].continues.push(value),
-                Op::Store(place) if place.var().is_some_and(|var| self.is_private(var)) => {
-                    self.private_stores.extend(place.var().map(|var| (var, value)));
+                op if op.has_side_effects() => {
+                    self.live.effects.push(value);
+                    match if let Op::Store(place) = op { place.var() } else { None } {
+                        Some(var) if self.is_private(var) => self.private_stores.push((var, value)),
+                        _ => self.need_all(value),
+                    }
                 }
-                op if op.has_side_effects() => self.need_all(value),
                 _ => {}
             }
             // On a scalar target most vectors are only bundles that a sweep has left behind, and no instructions.

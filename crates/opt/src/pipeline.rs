@@ -2,11 +2,13 @@
 
 use prismc_ir::{Flags, Function, Op, Shader, Slot};
 
+use crate::emitter::Effort;
+use crate::liveness::Liveness;
 use crate::lower::{self};
 use crate::passes::{
     dead_code, flatten, forward, fuse_fma, hoist, narrow, nest, pack_pairs, promote, regroup, sink, unroll,
 };
-use crate::rewriter::rewrite_unrolling;
+use crate::rewriter::sweep;
 use crate::{Config, Pass, PassSet, Phase, Settings, TargetOptions, rewrite};
 
 /// Why a shader cannot be lowered.
@@ -17,8 +19,8 @@ pub enum Error {
     Unsupported(String),
 }
 
-/// A target's own lowering of the IR, usually a [`rewrite`]. It sees scalar arithmetic and lowered memory accesses,
-/// inputs and outputs, and what it emits is optimized further.
+/// A target's own lowering of the IR, usually a [`rewrite`]. It sees scalar arithmetic and lowered inputs, outputs
+/// and paths, and what it emits is optimized further.
 pub type TargetLowering<'a> = &'a dyn Fn(&mut Shader, Config) -> Result<(), Error>;
 
 /// The passes that take part in every sweep.
@@ -36,8 +38,10 @@ pub fn optimize(shader: &mut Shader, settings: &Settings) {
     }
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
     pipeline.sweep();
-    if pipeline.simplify() {
-        pipeline.sweep();
+    match pipeline.simplify() {
+        Left::Nothing => return pipeline.place(),
+        Left::DeadCode => {}
+        Left::Work => pipeline.sweep(),
     }
     pipeline.finish();
 }
@@ -56,17 +60,18 @@ pub fn lower(
     pipeline.step("the lowering of switches and outputs", &[], |shader, _| lower::prepare(shader))?;
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
     pipeline.step("the lowering of inputs", SWEEP, lower::inputs);
+    // What these rounds make in place is not simplified before the lowering of paths, which looks at everything.
+    pipeline.config.effort = Effort::ChangesAndRepeats;
     pipeline.simplify();
     settings.remarks.inspect(|remarks| promote::remark_on_the_rest(pipeline.shader, remarks));
 
-    pipeline.config.phase = Phase::Main;
+    pipeline.config = Config { phase: Phase::Main, effort: Effort::Everything, ..pipeline.config };
     pipeline.step("the lowering of paths", SWEEP, lower::paths);
-    pipeline.config.only_changes = true;
-    pipeline.step("the lowering of accesses", &[Pass::MergeAccesses], lower::accesses);
+    pipeline.config.effort = Effort::Changes;
     pipeline.step("the target's lowering", &[], target_lowering)?;
 
-    pipeline.config = Config { phase: Phase::Late, only_changes: false, ..pipeline.config };
-    pipeline.sweep();
+    pipeline.config = Config { phase: Phase::Late, effort: Effort::ChangesAndRepeats, ..pipeline.config };
+    pipeline.step("the lowering of accesses", &[SWEEP, &[Pass::MergeAccesses]].concat(), lower::accesses);
     if target.has_preamble {
         pipeline.pass(Pass::RegroupUniforms, |shader, _| regroup::run(shader));
     }
@@ -90,6 +95,14 @@ pub fn with_outputs(shader: &Shader, target: &TargetOptions, keeps: impl Fn(Slot
     part
 }
 
+/// What the rounds of [`Pipeline::simplify`] have left to do.
+enum Left {
+    Nothing,
+    DeadCode,
+    /// For a sweep.
+    Work,
+}
+
 struct Pipeline<'a> {
     shader: &'a mut Shader,
     config: Config<'a>,
@@ -104,8 +117,8 @@ impl<'a> Pipeline<'a> {
         Self { shader, config, settings, verifies }
     }
 
-    /// The passes that expose work for each other. Returns whether they have left some for the next sweep.
-    fn simplify(&mut self) -> bool {
+    /// The passes that expose work for each other.
+    fn simplify(&mut self) -> Left {
         let mut may_select_arrays = self.config.target.scalar;
         for _ in 0..MAX_ROUNDS {
             if let Some(remarks) = self.config.remarks {
@@ -113,7 +126,8 @@ impl<'a> Pipeline<'a> {
             }
             let mut reshaped = self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
             let mut untidy = self.pass(Pass::ForwardMemory, |shader, _| forward::run(shader));
-            if !self.shader.func.regions.is_empty() {
+            let has_regions = !self.shader.func.regions.is_empty();
+            if has_regions {
                 // Costs must not count what the last sweep left unused.
                 self.pass(Pass::DeadCode, dead_code::run);
                 reshaped |= self.pass(Pass::SimplifyRegions, |shader, _| nest::run(&mut shader.func));
@@ -122,22 +136,34 @@ impl<'a> Pipeline<'a> {
             if self.config.runs(Pass::Unroll)
                 && let Some(turns) = unroll::plan(self.shader, self.config)
             {
-                self.pass(Pass::Unroll, |shader, config| rewrite_unrolling(shader, config, &turns, &mut |_, _| None));
+                self.pass(Pass::Unroll, |shader, config| {
+                    sweep(shader, config, &Liveness::new(shader, config), &turns, &mut |_, _| None)
+                });
             } else if reshaped {
                 self.sweep();
             } else if std::mem::take(&mut may_select_arrays) && self.pass(Pass::SelectArrays, lower::select_arrays) {
                 self.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
                 self.sweep();
             } else {
-                return untidy;
+                return if untidy {
+                    Left::Work
+                } else if has_regions {
+                    Left::Nothing
+                } else {
+                    Left::DeadCode
+                };
             }
         }
-        false
+        Left::DeadCode
     }
 
     /// Settles what is computed, and where.
     fn finish(&mut self) {
         self.step("dead-code", &[Pass::DeadCode], dead_code::run);
+        self.place();
+    }
+
+    fn place(&mut self) {
         self.pass(Pass::HoistInvariants, |shader, config| hoist::run(shader, config.target));
         self.pass(Pass::Sink, |shader, config| sink::run(shader, config.target));
     }

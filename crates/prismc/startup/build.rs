@@ -29,6 +29,8 @@ mod command {
         }
         // A position-independent program would relocate 20,000 pointers each time that it starts.
         pass("-no-pie");
+        // Most functions of the C library are for glslang, and need not be looked up unless it runs.
+        pass("-Wl,-z,lazy");
 
         // The linker takes an archive in an earlier folder in place of a shared library in a later one.
         let out = PathBuf::from(setting("OUT_DIR"));

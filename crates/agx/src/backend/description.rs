@@ -17,8 +17,9 @@ const FIRST_ALLOCATED: u16 = 4;
 /// A shader is given its halves in groups of this many.
 const GRANULE: u16 = 8;
 /// The known steps of occupancy end at the largest workgroup, though a core holds more threads if they are small. A
-/// shader within this many halves counts as one more wave, so the scheduler aims for that where it costs nothing.
-const FRUGAL: u16 = 64;
+/// shader counts as one more wave for each of these counts of halves that it is within, so the scheduler aims
+/// for those where that costs nothing.
+const FRUGAL: [u16; 2] = [48, 64];
 /// A shuffle also reads its index in inactive lanes, so this half is zero except around one.
 pub const SHUFFLE_INDEX: Operand = Operand::physical(Reg(1), 1);
 /// A source that is left out.
@@ -122,7 +123,7 @@ impl Agx {
     pub fn new(invocations: u32) -> Self {
         let step = |halves: u16| {
             let (_, threads) = OCCUPANCY.into_iter().find(|step| step.0 >= halves)?;
-            let waves = threads / LANES as u16 + u16::from(halves <= FRUGAL);
+            let waves = threads / LANES as u16 + FRUGAL.iter().filter(|&&most| halves <= most).count() as u16;
             let step = OccupancyStep { units: halves - FIRST_ALLOCATED, waves };
             (u32::from(threads) >= invocations).then_some(step)
         };

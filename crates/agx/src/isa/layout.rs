@@ -8,13 +8,15 @@ pub(super) struct Bits {
     /// The first bit and the length of each run.
     runs: [(u8, u8); 4],
     count: u8,
+    /// Whether there are at most two runs, both in the first 64 bits. Most are, and then no loop is needed.
+    is_plain: bool,
     pub mask: u128,
 }
 
 impl Bits {
     /// From runs such as `"9:14 60:61"`.
     pub const fn parse(text: &str) -> Bits {
-        let (text, mut bits) = (text.as_bytes(), Bits { runs: [(0, 0); 4], count: 0, mask: 0 });
+        let (text, mut bits) = (text.as_bytes(), Bits { runs: [(0, 0); 4], count: 0, is_plain: true, mask: 0 });
         let (mut at, mut first, mut number) = (0, None, 0);
         while at < text.len() {
             match text[at] {
@@ -35,23 +37,37 @@ impl Bits {
         self.runs[self.count as usize] = (first, length);
         self.count += 1;
         self.mask |= ((1 << length) - 1) << first;
+        self.is_plain = self.count <= 2 && self.mask >> 64 == 0;
         self
     }
 
     /// The number's bits in their places, and those that are left over.
     #[inline]
     pub fn scatter(&self, number: u32) -> (u128, u64) {
+        if self.is_plain {
+            let ([(low, low_length), (high, high_length), ..], number) = (self.runs, u64::from(number));
+            let word = lowest(number, low_length) << low | lowest(number >> low_length, high_length) << high;
+            return (word.into(), number >> (low_length + high_length));
+        }
         self.runs[..self.count.into()].iter().fold((0, number.into()), |(word, rest): (u128, u64), &(first, length)| {
-            (word | u128::from(rest & ((1 << length) - 1)) << first, rest >> length)
+            (word | u128::from(lowest(rest, length)) << first, rest >> length)
         })
     }
 
     #[inline]
     pub fn gather(&self, word: u128) -> u32 {
-        let append =
-            |high: u64, &(first, length): &(u8, u8)| high << length | (word >> first) as u64 & ((1 << length) - 1);
+        if self.is_plain {
+            let ([(low, low_length), (high, high_length), ..], word) = (self.runs, word as u64);
+            return (lowest(word >> low, low_length) | lowest(word >> high, high_length) << low_length) as u32;
+        }
+        let append = |high: u64, &(first, length): &(u8, u8)| high << length | lowest((word >> first) as u64, length);
         self.runs[..self.count.into()].iter().rev().fold(0, append) as u32
     }
+}
+
+#[inline]
+fn lowest(number: u64, bits: u8) -> u64 {
+    number & ((1 << bits) - 1)
 }
 
 /// The letters of a [`Case`]'s pattern that stand for something of the operand:
@@ -121,16 +137,16 @@ impl Case {
         if flags & self.fixed.0 != self.fixed.1 || (self.kind == Kind::None && value != 0) {
             return None;
         }
-        let [a, n, x, z, c, d, low, high, v] = self.letters.map(|letter| flags & letter != 0);
-        let [.., has_z, _, _, has_hint, _, _] = self.letters.map(|letter| letter != 0);
-        let hint = match (low, high) {
-            (false, false) if has_hint => return None,
-            _ if d || (low && high) => Hint::Discard,
-            _ if c || high => Hint::Cache,
-            _ => Hint::None,
-        };
-        let plain = Operand::new(self.kind, value | u32::from(v) << 8, self.size);
-        Some(Operand { hint, absolute: a, negate: n, sign_extend: x || (has_z && !z), ..plain })
+        let [a, n, x, z, c, d, low, high, v] = self.letters;
+        let has = |letters: u8| flags & letters != 0;
+        if low != 0 && !has(low | high) {
+            return None;
+        }
+        let discards = has(d) | (has(low) & has(high));
+        let hint = [Hint::None, Hint::Cache, Hint::Discard, Hint::Discard]
+            [2 * usize::from(discards) + usize::from(has(c | high))];
+        let plain = Operand::new(self.kind, value | u32::from(has(v)) << 8, self.size);
+        Some(Operand { hint, absolute: has(a), negate: has(n), sign_extend: (flags ^ z) & (x | z) != 0, ..plain })
     }
 }
 

@@ -21,8 +21,14 @@ pub(crate) fn shuffles_across_halves(shader: &Shader) -> bool {
 
 /// Optimizes a shader and lowers it to what [`crate::select`] takes.
 pub(crate) fn lower(shader: &mut Shader, wave: WaveSize, settings: &Settings) -> Result<(), Error> {
-    let target =
-        TargetOptions { packed_16: true, subgroup_size: Some(wave.lanes()), is_native, ..TargetOptions::SCALAR };
+    let target = TargetOptions {
+        packed_16: true,
+        subgroup_size: Some(wave.lanes()),
+        is_native,
+        has_frag_w: true,
+        reading_unroll_factor: 4,
+        ..TargetOptions::SCALAR
+    };
     prismc_opt::lower(shader, &target, settings, &|shader, config| {
         let needs_work = |op: Op| match op {
             Op::Image(op) => cubes::has_direction(shader, op) || layer::has_float_layer(shader, op),

@@ -133,7 +133,7 @@ impl Selector<'_> {
     }
 
     /// Copies the SGPRs and literals that are one too many. A lane mask, which comes last, cannot be copied.
-    fn fit_constant_bus(&mut self, opcode: Opcode, sources: &mut [Operand]) {
+    pub(super) fn fit_constant_bus(&mut self, opcode: Opcode, sources: &mut [Operand]) {
         let mut bus: SmallVec<[Operand; 2]> = SmallVec::new();
         let mut has_literal = false;
         for (source, &ty) in sources.iter_mut().zip(opcode.info().srcs).rev() {

@@ -1,7 +1,7 @@
 //! What selection must know ahead of its walk: how values are used, where jumps go, and what memory is touched.
 
 use prismc_ir::{
-    Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Signature, Slot, Space,
+    Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, RegionKind, Scalar, Shader, Signature, Slot, Space,
     SubgroupOp, Value, Var,
 };
 use prismc_machine::select::Uses;
@@ -43,6 +43,10 @@ pub(super) struct Usage {
     pub last_quad_use: Option<Value>,
     /// A loop runs after a discard while helper lanes are on, so a discarded lane that ran on could hang.
     pub loops_after_discard: bool,
+    /// There is a discard or a demotion.
+    pub discards: bool,
+    /// Some value is a float of 16 or 64 bits.
+    pub rounds_16_or_64: bool,
 }
 
 impl Usage {
@@ -58,6 +62,8 @@ impl Usage {
             first_write: None,
             last_quad_use: None,
             loops_after_discard: false,
+            discards: false,
+            rounds_16_or_64: false,
         };
         let mut scan = Scan {
             shader,
@@ -101,6 +107,7 @@ impl Scan<'_> {
                 self.top = value;
             }
             self.note_operands(value);
+            self.usage.rounds_16_or_64 |= matches!(func.ty(value).scalar, Scalar::F16 | Scalar::F64);
             let reach = match func[value].op {
                 Op::Region(region) => self.region(value, region),
                 Op::Exit(region) => {
@@ -111,6 +118,7 @@ impl Scan<'_> {
                 Op::Continue(region) => self.usage.regions[region].depth,
                 Op::Discard | Op::Demote | Op::Unreachable => {
                     self.discards |= func[value].op == Op::Discard;
+                    self.usage.discards = true;
                     0
                 }
                 op => {

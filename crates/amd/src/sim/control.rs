@@ -166,9 +166,9 @@ fn control(wave: &mut Wave, group: &Group, stage: &mut dyn Stage, step: &Step) -
         s_setreg_b32 if imm & !1 == FLAT_SCRATCH_LOW => {
             wave.scratch_base[imm as usize & 1] = wave.scalar(inst.src(0), Type::B32).low();
         }
-        s_round_mode if imm == 0 || imm == 0xc => wave.mode.truncate_16 = imm != 0,
+        s_round_mode if imm == 0 || imm == 0xc => wave.mode.truncates_16_64 = imm != 0,
         s_denorm_mode if [0, 3, 0xc, 0xf].contains(&imm) => {
-            wave.mode.denormals = FloatMode { denormals_32: imm & 3 != 0, denormals_16_64: imm & 0xc != 0 };
+            wave.mode = FloatMode { denormals_32: imm & 3 != 0, denormals_16_64: imm & 0xc != 0, ..wave.mode };
         }
         s_setreg_b32 | s_round_mode | s_denorm_mode => return Err(RunError::Unsupported("this mode".into())),
         // Hints, and invalidations of caches that the simulator does not have.

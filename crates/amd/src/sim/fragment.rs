@@ -118,7 +118,11 @@ impl Stage for FragmentStage<'_> {
     }
 
     fn end(&self) -> Result<()> {
-        if self.done { Ok(()) } else { Err(fault!("ends without an export that has `done`")) }
+        if self.done || !self.abi.must_export() {
+            Ok(())
+        } else {
+            Err(fault!("ends without an export that has `done`"))
+        }
     }
 }
 
@@ -160,7 +164,7 @@ impl Run<'_> {
                 (0..).zip(words).for_each(|(vgpr, bits)| wave.set_vgpr(Reg::vgpr(vgpr), lane, Word::new(bits)));
             }
             let outputs = vec![Outputs::new(); pixels.len()];
-            let mut stage = FragmentStage { abi, triangle, survivors: 0, done: false, outputs };
+            let mut stage = FragmentStage { abi, triangle, survivors: covered, done: false, outputs };
             self.run_alone(&mut wave, &mut stage)?;
             for lane in lanes(stage.survivors) {
                 invocations[triangle.pixel_index(&pixels[lane])] = Some(std::mem::take(&mut stage.outputs[lane]));

@@ -7,8 +7,9 @@ use prismc_workload::RunError;
 use super::arithmetic::{Meaning, VectorOp, class_bit};
 use super::cross_lane;
 use super::integer::{extend, saturate, width};
-use super::wave::{Mode, PerLane, Wave};
+use super::wave::{PerLane, Wave};
 use super::{Result, fault};
+use crate::abi::FloatMode;
 use crate::isa::{Extension, Flags, Format, Inst, Omod, Opcode, Operand, Traits, Type, Unused};
 
 /// How the bits of an operand stand for a number.
@@ -19,16 +20,16 @@ pub(super) enum Encoding {
 }
 
 impl Encoding {
-    pub fn new(ty: Type, signed: bool, mode: Mode) -> Encoding {
+    pub fn new(ty: Type, signed: bool, mode: FloatMode) -> Encoding {
         let float = |scalar, smallest_normal: f64, denormals: bool| Encoding::Float {
             scalar,
             smallest: if denormals { 0.0 } else { smallest_normal },
-            truncate: mode.truncate_16 && scalar == Scalar::F16,
+            truncate: mode.truncates_16_64 && scalar == Scalar::F16,
         };
         match ty {
-            Type::F16 => float(Scalar::F16, half::f16::MIN_POSITIVE.to_f64(), mode.denormals.denormals_16_64),
-            Type::F32 => float(Scalar::F32, f32::MIN_POSITIVE.into(), mode.denormals.denormals_32),
-            Type::F64 => float(Scalar::F64, f64::MIN_POSITIVE, mode.denormals.denormals_16_64),
+            Type::F16 => float(Scalar::F16, half::f16::MIN_POSITIVE.to_f64(), mode.denormals_16_64),
+            Type::F32 => float(Scalar::F32, f32::MIN_POSITIVE.into(), mode.denormals_32),
+            Type::F64 => float(Scalar::F64, f64::MIN_POSITIVE, mode.denormals_16_64),
             _ => Encoding::Integer { width: width(ty), signed },
         }
     }
@@ -213,7 +214,7 @@ impl VectorOp {
     }
 
     /// Leaves the results in place of the first source.
-    fn evaluate(&self, inst: &Inst, mode: Mode, operands: &mut Operands) -> Result<()> {
+    fn evaluate(&self, inst: &Inst, mode: FloatMode, operands: &mut Operands) -> Result<()> {
         let element = |ty: Type| match ty {
             Type::PkF16 if operands.packed => Type::F16,
             Type::PkB16 if operands.packed => Type::B16,
@@ -275,12 +276,12 @@ impl VectorOp {
     }
 }
 
-fn check_mode(result: Encoding, omod: Omod, mode: Mode) -> Result<()> {
+fn check_mode(result: Encoding, omod: Omod, mode: FloatMode) -> Result<()> {
     match result {
         Encoding::Float { smallest: 0.0, .. } if omod != Omod::None => {
             Err(fault!("an output modifier has no effect while denormals are kept"))
         }
-        Encoding::Float { scalar: Scalar::F64, .. } if mode.truncate_16 => {
+        Encoding::Float { scalar: Scalar::F64, .. } if mode.truncates_16_64 => {
             Err(RunError::Unsupported("64-bit arithmetic that rounds toward zero".into()))
         }
         _ => Ok(()),

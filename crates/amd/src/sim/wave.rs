@@ -10,14 +10,6 @@ use crate::isa::{Operand, Reg, Type, WaveSize};
 /// Something for each lane of a wave.
 pub(super) type PerLane<T> = [T; 64];
 
-/// The parts of the mode register that a shader can change.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Mode {
-    pub denormals: FloatMode,
-    /// 16-bit results round toward zero instead of to nearest even.
-    pub truncate_16: bool,
-}
-
 pub(super) struct Wave {
     /// The number of this wave in the run, from 1.
     pub number: u32,
@@ -26,7 +18,7 @@ pub(super) struct Wave {
     pub next: usize,
     /// The lanes that are real invocations, as opposed to helpers and padding.
     pub live: u64,
-    pub mode: Mode,
+    pub mode: FloatMode,
     pub waits: Waits,
     /// One for each lane; none if the shader declares no scratch.
     pub scratch: Vec<PrivateMemory>,
@@ -48,7 +40,7 @@ impl Wave {
             size,
             next: 0,
             live,
-            mode: Mode { denormals: metadata.float_mode, truncate_16: false },
+            mode: metadata.float_mode,
             waits: Waits::default(),
             scratch: vec![PrivateMemory::new(metadata.scratch_bytes, Word::UNDEFINED); scratch_lanes],
             scratch_base: [Word::UNDEFINED; 2],

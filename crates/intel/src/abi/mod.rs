@@ -7,8 +7,8 @@
 //! address register and the accumulator hold garbage. Places in the payload are given as **byte offsets** from the start
 //! of `r0`; divide by the size of a register for its number.
 //!
-//! Floats start rounding to nearest even, with denormals flushed (`cr0.0` is 0). Code that must keep denormals, as all
-//! that computes the IR's results bit for bit must, first sets [`KEEP_DENORMALS`] in `cr0.0`.
+//! Floats start rounding to nearest even, with denormals flushed (`cr0.0` is 0). Code that must keep denormals
+//! first sets [`KEEP_DENORMALS`] in `cr0.0`.
 
 mod descriptors;
 mod fragment;

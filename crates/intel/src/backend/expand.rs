@@ -53,7 +53,7 @@ impl Expander<'_> {
 
     fn start_thread(&mut self) {
         let (metadata, gpu) = (&self.selected.metadata, self.splitter.gpu);
-        if self.selected.has_floats {
+        if self.selected.keeps_denormals {
             let control = Operand::arf(Arf::Control, 0, 0, Type::Ud).scalar();
             let modes = Operand::immediate(KEEP_DENORMALS.into(), Type::Ud);
             self.push(Inst::new(Op::Or, 1, control, &[control, modes]).unmasked());

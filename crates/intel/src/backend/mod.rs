@@ -11,7 +11,7 @@ pub(crate) mod width;
 use prismc_ir::Shader;
 use prismc_machine::target::{CodeSettings, TargetError};
 use prismc_machine::trace::Trace;
-use prismc_machine::{self as machine, Allocation, Constraint, File, Function, Machine, Reg, Scheduled};
+use prismc_machine::{self as machine, Allocation, Constraint, File, Function, Machine, Reg, Scheduled, Unscheduled};
 
 pub use crate::lower::lower;
 pub use width::subgroup_size;
@@ -30,6 +30,7 @@ pub struct Binary {
     pub bytes: Vec<u8>,
     pub metadata: Metadata,
     pub counters: Counters,
+    pub keeps_denormals: bool,
     /// For each decoded instruction, the index of its step in the trace plus one, or 0.
     pub origins: Vec<u32>,
     /// Its units are the general registers, by number.
@@ -147,7 +148,8 @@ impl Compiler<'_> {
             self.observe(pass, function, &unbounded);
         }
         settings.preset_phis(function, &unbounded);
-        let demand = machine::demand(function, unbounded.registers());
+        let unscheduled = Unscheduled::new(function, unbounded.registers());
+        let demand = unscheduled.demand();
         // The thread's files get a share of what is spare, so that their loads and constants can come early.
         let spare = Gpu::REGISTERS.saturating_sub(room.registers_for(demand));
         let [rows, scalars] = of_thread(demand);
@@ -160,7 +162,7 @@ impl Compiler<'_> {
         }
         let xe = Xe::new(self.gpu, lanes.max(FEWEST_LANES), [rows, scalars]);
         let options = machine::Options { schedule: plan.schedules, check: settings.verify };
-        let scheduled = Scheduled::new(function, &xe, &options)?;
+        let scheduled = unscheduled.schedule(function, &xe, &options)?;
         self.observe("schedule", function, &xe);
         Ok(Some(scheduled))
     }
@@ -199,6 +201,7 @@ impl Compiler<'_> {
             bytes,
             metadata,
             counters: Counters { max_live_registers: live_registers, ..counters },
+            keeps_denormals: selected.keeps_denormals,
             origins,
             trace,
         })

@@ -1,6 +1,6 @@
 //! How many lanes a thread gets.
 
-use prismc_ir::{Builtin, Function, IdVec, Op, RegionKind, Shader, Slot, Space, Stage};
+use prismc_ir::{Alu, Builtin, Function, IdVec, ImageArg, Op, RegionKind, Shader, Slot, Space, Stage};
 use prismc_machine::target::TargetError;
 use smallvec::SmallVec;
 
@@ -9,10 +9,14 @@ use crate::Gpu;
 /// Of one workgroup on Xe2. DG2 has twice as many.
 const MOST_THREADS: u32 = 64;
 
-// For 16 lanes, rounded from Mesa's cost model: a lookup, a dependent operation, and the write of one colour.
-const SAMPLER_CYCLES: u64 = 780;
-const OPERATION_CYCLES: u64 = 7;
-const TARGET_CYCLES: u64 = 900;
+// For 16 lanes, rounded from Mesa's cost model: a lookup, an operation's result, its issue, and the write of a colour.
+const SAMPLER_CYCLES: u32 = 780;
+const RESULT_CYCLES: u32 = 16;
+const ISSUE_CYCLES: u32 = 2;
+const TARGET_CYCLES: u32 = 900;
+// These two are fitted to the widths that Mesa chooses on DG2.
+const CYCLES_HIDDEN_BY_SOURCE: u32 = 14;
+const CYCLES_SAVED_BY_DISCARD: u32 = 300;
 
 /// The width to lower a shader for. Unless the results depend on it, or it is `wanted`, the code may get another.
 pub fn subgroup_size(shader: &Shader, gpu: Gpu, wanted: Option<u32>) -> Result<u32, TargetError> {
@@ -63,28 +67,61 @@ pub(super) fn worthwhile(shader: &Shader, gpu: Gpu) -> SmallVec<[u32; 3]> {
 
 /// Whether a thread of 16 pixels takes longer than its colours take to leave. A wider one then hides more of its waits.
 fn gains_from_32_pixels(shader: &Shader, gpu: Gpu) -> bool {
-    let func = &shader.func;
-    // For each value, how long after the start the messages that it needs can be back.
-    let mut ready = IdVec::filled(func.insts.len(), 0);
-    let (mut waiting, mut computing, mut targets, mut discards) = (0, 0, 0u128, false);
-    func.walk(Function::BODY, &mut |value| {
-        let mut wait = 0;
-        match func[value].op {
-            Op::Image(_) => wait = SAMPLER_CYCLES,
-            Op::Alu(_) => computing += OPERATION_CYCLES,
-            Op::Input(..) => computing += 2 * OPERATION_CYCLES,
-            Op::Region(region) if func.regions[region].kind == RegionKind::Loop => computing += TARGET_CYCLES,
-            Op::Output(Slot::Location(location, _)) => targets |= 1 << location,
-            Op::Discard | Op::Demote => discards = true,
-            _ => {}
+    let work = PixelWork::of(&shader.func);
+    let targets = work.targets.count_ones().max(1);
+    work.loops
+        || match gpu {
+            // It issues everything twice, so only waits that 16 lanes cannot fill themselves are a gain. Threads run in
+            // pairs, so 64 pixels must be discarded before any can stop.
+            Gpu::Dg2 => {
+                let spared =
+                    CYCLES_HIDDEN_BY_SOURCE * work.sources + CYCLES_SAVED_BY_DISCARD * u32::from(work.discards);
+                work.sampling + RESULT_CYCLES * work.chain + ISSUE_CYCLES * work.operations > TARGET_CYCLES + spared
+            }
+            Gpu::Xe2 => work.sampling + RESULT_CYCLES * work.operations > TARGET_CYCLES * (targets + 1) / 2,
         }
-        ready[value] = func.args(value).iter().map(|&arg| ready[arg]).max().unwrap_or(0) + wait;
-        waiting = ready[value].max(waiting);
-    });
-    let leaving = TARGET_CYCLES * u64::from(targets.count_ones().max(1));
-    match gpu {
-        // It issues everything twice, and since threads run in pairs, 64 pixels must be discarded before any can stop.
-        Gpu::Dg2 => !discards && waiting + computing > leaving + leaving / 4,
-        Gpu::Xe2 => waiting + computing > leaving,
+}
+
+/// What a fragment shader does, roughly.
+#[derive(Default)]
+struct PixelWork {
+    /// The cycles of the longest chain of lookups.
+    sampling: u32,
+    /// The operations in the longest chain, and all of them.
+    chain: u32,
+    operations: u32,
+    /// Inputs and lookups, which start chains that can overlap.
+    sources: u32,
+    /// One bit for each location that is written.
+    targets: u128,
+    discards: bool,
+    loops: bool,
+}
+
+impl PixelWork {
+    fn of(func: &Function) -> Self {
+        let (mut work, mut before) = (Self::default(), IdVec::filled(func.insts.len(), [0u32; 2]));
+        func.walk(Function::BODY, &mut |value| {
+            let (sampling, operations) = match func[value].op {
+                // Fetching a sample first fetches where it is.
+                Op::Image(op) => (SAMPLER_CYCLES << u32::from(op.args.has(ImageArg::Sample)), 0),
+                Op::Alu(Alu::FNeg | Alu::FAbs | Alu::FSat | Alu::Bitcast) => (0, 0),
+                Op::Alu(alu) => (0, 1 + u32::from(alu.is_approximate())),
+                Op::Input(..) => (0, 2),
+                _ => (0, 0),
+            };
+            match func[value].op {
+                Op::Image(_) | Op::Input(..) => work.sources += 1,
+                Op::Region(region) => work.loops |= func.regions[region].kind == RegionKind::Loop,
+                Op::Output(Slot::Location(location, _)) => work.targets |= 1 << location,
+                Op::Discard | Op::Demote => work.discards = true,
+                _ => {}
+            }
+            let longest = |kind: usize| func.args(value).iter().map(|&arg| before[arg][kind]).max().unwrap_or(0);
+            before[value] = [longest(0).saturating_add(sampling).min(1 << 20), longest(1) + operations];
+            (work.sampling, work.chain) = (work.sampling.max(before[value][0]), work.chain.max(before[value][1]));
+            work.operations += operations;
+        });
+        work
     }
 }

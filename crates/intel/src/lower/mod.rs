@@ -16,6 +16,7 @@ pub fn lower(shader: &mut Shader, gpu: Gpu, width: u32, settings: &Settings) -> 
         subgroup_size: shader.observes_subgroups().then_some(width),
         max_workgroups: [65535; 3],
         is_native,
+        has_frag_w: true,
         adds_shifted: false,
         ..TargetOptions::SCALAR
     };

@@ -119,7 +119,7 @@ impl Selector<'_> {
             self.fit_immediates(inst, &mut sources);
         }
         inst.src.iter_mut().zip(&sources).for_each(|(slot, source)| *slot = source.view);
-        self.has_floats |= inst.dst.ty.is_float() || inst.src[0].ty.is_float();
+        self.keeps_denormals |= needs_denormals(inst, self.shader.keeps_denormals);
         let mut operands: SmallVec<[machine::Operand; 6]> = sources.iter().map(|source| source.operand()).collect();
         operands.extend_from_slice(more);
         let mut results: SmallVec<[machine::Operand; 2]> = result.into_iter().collect();
@@ -149,6 +149,7 @@ impl Selector<'_> {
                 for index in [2, 0, 1] {
                     match short_immediate(sources[index]).filter(|_| has_room && index != 1) {
                         Some(short) => (sources[index], has_room) = (short, false),
+                        None if inst.op == Op::Mad => sources[index] = self.in_register_by_size(sources[index]),
                         None => sources[index] = self.in_register(sources[index]),
                     }
                 }
@@ -163,6 +164,12 @@ impl Selector<'_> {
         let make = |this: &mut Self| this.scalar(Op::Mov, &[int(bits)]);
         let held = if self.holds_once { self.once(Key::Constant(bits), make) } else { make(self) };
         held.typed(source.view.ty)
+    }
+
+    /// The same for a source that can be negated, so that a float and its negation share a register.
+    fn in_register_by_size(&mut self, source: Source) -> Source {
+        let is_negative = source.view.ty == Type::F && source.constant().is_some_and(|bits| f32::from_bits(bits) < 0.0);
+        if is_negative { self.in_register(source.negated()).negated() } else { self.in_register(source) }
     }
 
     /// A whole unit of the lanes' file with this dword.
@@ -188,14 +195,29 @@ impl Selector<'_> {
 
     /// Consecutive units of the lanes' file.
     pub(super) fn tuple(&mut self, words: &[Source]) -> Temp {
-        if let [word] = words {
-            return self.in_lanes(*word);
+        let is_constant = words.iter().all(|word| word.constant().is_some());
+        match (words, &self.last_constants) {
+            ([word], _) => return self.in_lanes(*word),
+            (_, Some((block, known, tuple))) if *block == self.out.block && known[..] == *words => return *tuple,
+            _ => {}
         }
         let unit =
             |&word: &Source| if word.is_undefined() { machine::Operand::undef(1) } else { self.in_lanes(word).into() };
         let parts: SmallVec<[machine::Operand; 8]> = words.iter().map(unit).collect();
-        self.out.collect(lanes(words.len() as u8), &parts)
+        let tuple = self.out.collect(lanes(words.len() as u8), &parts);
+        if is_constant {
+            self.last_constants = Some((self.out.block, words.into(), tuple));
+        }
+        tuple
     }
+}
+
+/// Vulkan lets `f32` arithmetic flush unless it is `asked` not to. Halves have too little range for that, and a choice
+/// may be between floats that are really integers.
+fn needs_denormals(inst: &Inst, asked: bool) -> bool {
+    let types = [inst.dst.ty, inst.src[0].ty];
+    let is_choice = inst.op == Op::Csel || (inst.op == Op::Sel && inst.predicate.is_some());
+    types.contains(&Type::Hf) || (types.contains(&Type::F) && (asked || is_choice))
 }
 
 /// An integer constant as a word, if it fits one.

@@ -1,5 +1,7 @@
 //! Messages: their payloads, their descriptors and their results.
 
+use std::ops::Range;
+
 use prismc_ir::{Stage, Value, Var};
 use prismc_machine::{self as machine, Kind, Temp};
 use smallvec::SmallVec;
@@ -186,7 +188,8 @@ impl Selector<'_> {
     pub(super) fn lane_payloads(&mut self, first: &[Source], second: &[Source]) -> [Payload; 2] {
         let mut payloads = [first, second].map(|words| self.lane_payload(words));
         if payloads[0].0 == payloads[1].0 {
-            payloads[1].0 = self.copy_to_lanes(payloads[1].0).into();
+            let copies: Words = second.iter().map(|&word| self.copy_to_lanes(word).into()).collect();
+            payloads[1] = self.lane_payload(&copies);
         }
         payloads
     }
@@ -206,9 +209,9 @@ impl Selector<'_> {
         }
     }
 
-    /// Rows with these elements of one register's worth of lanes.
-    fn slice_payload(&mut self, words: &[Source], first_lane: u8, ty: Type) -> Payload {
-        let (count, register) = (self.gpu.native_width() as u8, self.gpu.register_bytes());
+    /// Rows with these elements of as many lanes as fit a register.
+    pub(super) fn slice_payload(&mut self, words: &[Source], lanes: Range<u8>, ty: Type) -> Payload {
+        let (first_lane, count, register) = (lanes.start, lanes.len() as u8, self.gpu.register_bytes());
         let mut assembly = Assembly::of_rows(words.len() as u32);
         for (row, &word) in (0..).zip(words) {
             let copy = Inst { group: first_lane, no_mask: false, ..form_in_rows(Op::Mov, count, row * register, ty) };
@@ -224,24 +227,26 @@ impl Selector<'_> {
         if word.is_uniform() || is_in_lanes { word } else { self.in_lanes(word).into() }
     }
 
-    /// As [`Self::send_for_lanes`], for a message that takes only one register's worth of lanes, or elements of 16 bits.
+    /// As [`Self::send_for_lanes`], for a message that takes `step` lanes, with a register for each element of theirs.
     /// Its payloads do not have the layout of the lanes' file, so they are copied to rows, and its results back.
     pub(super) fn send_in_slices(
         &mut self,
+        step: u8,
         envelope: impl Fn(u8) -> Envelope,
         header: Option<Payload>,
         (words, ty): ([&[Source]; 2], Type),
         wanted: u16,
     ) -> Words {
-        let (step, count) = (self.gpu.native_width() as u8, (u16::BITS - wanted.leading_zeros()) as u8);
+        let (count, channel_rows) = ((u16::BITS - wanted.leading_zeros()) as u8, step / self.gpu.native_width() as u8);
+        let (length, channel_bytes) = (count * channel_rows, u32::from(channel_rows) * self.gpu.register_bytes());
         let mut results: SmallVec<[Assembly; 4]> = (0..count).map(|_| Assembly::new(lanes(1))).collect();
         for group in (0..self.width).step_by(step.into()) {
-            let [first, second] = words.map(|words| self.slice_payload(words, group, ty));
-            let response = (count > 0).then(|| (self.out.temp(rows(count)), count));
+            let [first, second] = words.map(|words| self.slice_payload(words, group..group + step, ty));
+            let response = (count > 0).then(|| (self.out.temp(rows(length)), length));
             let payloads = header.map_or([first, second], |header| [header, first]);
             self.send(Inst { group, ..Inst::bare(Op::Nop, step) }, envelope(group), response, payloads);
             for (row, result) in (0..).zip(&mut results).filter(|(row, _)| wanted >> row & 1 != 0) {
-                let from = response.map_or(Source::UNDEFINED, |it| it.0.into()).offset(row * self.gpu.register_bytes());
+                let from = response.map_or(Source::UNDEFINED, |it| it.0.into()).offset(row * channel_bytes);
                 self.assemble(result, Inst { lanes: step, group, ..form(Op::Mov, Type::Ud) }, &[from]);
             }
         }

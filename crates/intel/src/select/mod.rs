@@ -52,7 +52,8 @@ pub(crate) struct Selected {
     pub metadata: Metadata,
     /// The components of pixel inputs that must be in the first units of the lanes' file when the function starts.
     pub gathered: Vec<(PixelInput, u32)>,
-    pub has_floats: bool,
+    /// The thread must start by switching denormals on.
+    pub keeps_denormals: bool,
     /// What `combine-texel-fetches` did.
     pub remarks: Vec<(Pos, String)>,
 }
@@ -91,17 +92,19 @@ pub(crate) fn select(
         out: Builder::new(func.insts.len() * 3 / 2 + 32),
         homes: Homes::new(func),
         shared: FxHashMap::default(),
+        last_constants: None,
         control: control::Control::new(),
         flag: flag::Flag::new(interface.tracks_coverage),
         pixel_inputs: Vec::new(),
         outputs: Vec::new(),
-        has_floats: false,
+        keeps_denormals: false,
+        halts: false,
         remarks: Vec::new(),
     };
     let gathered = selector.start_thread();
     selector.body()?;
-    let Selector { out, metadata, has_floats, remarks, .. } = selector;
-    Ok(Selected { function: out.finish(), metadata, gathered, has_floats, remarks })
+    let Selector { out, metadata, keeps_denormals, remarks, .. } = selector;
+    Ok(Selected { function: out.finish(), metadata, gathered, keeps_denormals, remarks })
 }
 
 struct Selector<'a> {
@@ -118,13 +121,16 @@ struct Selector<'a> {
     homes: Homes<Source>,
     /// What is made only once.
     shared: FxHashMap<values::Key, Source>,
+    /// The latest tuple of constants and its block, for code that fills memory. Keeping more would take registers.
+    last_constants: Option<(machine::BlockId, values::Words, machine::Temp)>,
     control: control::Control,
     flag: flag::Flag,
     /// The components of each [`PixelInput`] of the shader.
     pixel_inputs: Vec<((PixelInput, u32), Source)>,
     /// The outputs so far; they are written together at the end.
     outputs: Vec<(Slot, Source)>,
-    has_floats: bool,
+    keeps_denormals: bool,
+    halts: bool,
     remarks: Vec<(Pos, String)>,
 }
 
@@ -161,7 +167,7 @@ impl Selector<'_> {
             }
             IrOp::Subgroup(op) => self.subgroup(value, op)?,
             IrOp::Barrier(barrier) => self.barrier(barrier),
-            op @ (IrOp::Discard | IrOp::Demote) => self.discard(args[0], op == IrOp::Demote),
+            op @ (IrOp::Discard | IrOp::Demote) => self.discard(value, op == IrOp::Demote),
             IrOp::IsHelper => {
                 let is_helper = self.is_helper();
                 self.define(value, &[is_helper]);

@@ -22,6 +22,7 @@ pub(super) fn header<'a>(text: &mut Cursor<'a>) -> Parsed<(Shader, FxHashMap<&'a
     shader.workgroup_size_overridable = text.eat("overridable");
     shader.square_quads = text.eat("square_quads");
     shader.early_tests = text.eat("early_tests");
+    shader.keeps_denormals = text.eat("keeps_denormals");
     text.end_line()?;
 
     let mut labels = FxHashMap::default();

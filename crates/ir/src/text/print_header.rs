@@ -61,7 +61,7 @@ pub(super) fn write_header(out: &mut dyn Write, shader: &Shader, labels: &IdVec<
         write!(out, " workgroup({x}, {y}, {z})")?;
     }
     write_words(out, &[(shader.workgroup_size_overridable, "overridable"), (shader.square_quads, "square_quads")])?;
-    write_words(out, &[(shader.early_tests, "early_tests")])?;
+    write_words(out, &[(shader.early_tests, "early_tests"), (shader.keeps_denormals, "keeps_denormals")])?;
     out.write_char('\n')?;
     shader.vars.pairs().try_for_each(|(var, variable)| write_variable(out, &shader.types, variable, &labels[var]))
 }

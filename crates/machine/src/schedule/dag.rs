@@ -127,6 +127,8 @@ impl Dag {
         self.reads.clear();
         self.after.clear();
         self.loads.clear();
+        self.nodes.reserve(func[block].insts.len());
+        self.reads.reserve(2 * func[block].insts.len());
         self.mentions.resize(func.temp_count(), Mention::default());
         self.readers.iter_mut().for_each(Vec::clear);
         (self.last_writer, self.busy, self.stamp) = ([NONE; STATES], 0, self.stamp + 1);

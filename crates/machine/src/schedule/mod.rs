@@ -54,6 +54,14 @@ struct Scheduler<'a, M: Machine> {
     orders: Vec<InstId>,
 }
 
+/// The ways to order a block for low demand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sweep {
+    Sink,
+    Rise,
+    DepthFirst,
+}
+
 /// An order for a block.
 #[derive(Clone)]
 struct Draft {
@@ -113,14 +121,16 @@ impl<M: Machine> Scheduler<'_, M> {
                 this.budget.widen(this.func, demand).max(demand).max(reached)
             };
             let (mut best, mut fruitless) = (needs(self), Vec::new());
-            for sweep in 0..3 {
+            for sweep in [Sweep::Sink, Sweep::Rise, Sweep::DepthFirst, Sweep::Rise] {
                 if !best.exceeds(reached) {
                     break;
                 }
                 self.describe(block);
-                match sweep % 2 {
-                    0 => sinker.run(&self.dag, weights, &mut self.hoister.order),
-                    _ => pressure::rise(&self.dag, weights, &mut self.hoister.order),
+                match sweep {
+                    Sweep::Sink | Sweep::DepthFirst => {
+                        sinker.run(&self.dag, weights, sweep == Sweep::DepthFirst, &mut self.hoister.order)
+                    }
+                    Sweep::Rise => pressure::rise(&self.dag, weights, &mut self.hoister.order),
                 }
                 let draft = self.draft_of(block, Outcome::default());
                 self.exchange(block, &draft);

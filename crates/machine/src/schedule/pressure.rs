@@ -10,6 +10,11 @@
 //! There are two sweeps. In one, a node that takes as many registers as it frees *sinks* to its first user; in the
 //! other, a node that frees as many as it takes *rises* to its last operand. All else keeps its order, so no move can
 //! raise the demand anywhere. A unit of each file counts as much as `weights` says.
+//!
+//! Neither can take apart work that goes through the components of a vector side by side. A third sweep gives up the order,
+//! and finishes one tree of operations before it starts the next. That may also make things worse.
+
+use std::cmp::Reverse;
 
 use super::dag::Dag;
 use crate::demand::Demand;
@@ -43,16 +48,22 @@ pub(super) struct Sinker {
     unborn: Vec<Option<u32>>,
     /// Ready nodes that cost nothing.
     free: Vec<u32>,
+    /// All nodes, as they became ready.
+    ready: Vec<u32>,
+    /// By node: the longest chain of nodes before it.
+    depth: Vec<u32>,
 }
 
 impl Sinker {
-    /// Fills `order` with the nodes after sinking, which works from the bottom up.
-    pub fn run(&mut self, dag: &Dag, weights: Demand, order: &mut Vec<u32>) {
+    /// Fills `order` with the nodes after sinking, or depth first. Both work from the bottom up.
+    pub fn run(&mut self, dag: &Dag, weights: Demand, is_depth_first: bool, order: &mut Vec<u32>) {
         let count = dag.nodes.len();
         self.prepare(dag, weights);
         order.clear();
         let mut latest = (0..count as u32).rev();
-        while let Some(node) = self.free.pop().or_else(|| latest.next()) {
+        while let Some(node) =
+            self.free.pop().or_else(|| is_depth_first.then(|| self.latest_ready())?).or_else(|| latest.next())
+        {
             if std::mem::replace(&mut self.placed[node as usize], true) {
                 continue;
             }
@@ -65,12 +76,21 @@ impl Sinker {
                     next = Some(other.previous);
                 }
             }
+            let earlier = self.ready.len();
             for pred in dag.preds(node) {
                 self.waiting[pred as usize] -= 1;
+                self.ready.extend((is_depth_first && self.waiting[pred as usize] == 0).then_some(pred));
                 self.offer(pred);
             }
+            // The deepest tree is placed last, and so runs first, while the results of the others take no registers.
+            self.ready[earlier..].sort_unstable_by_key(|&node| (Reverse(self.depth[node as usize]), node));
         }
         order.reverse();
+    }
+
+    /// Nodes that nothing waits for are not among these, and so keep their order.
+    fn latest_ready(&mut self) -> Option<u32> {
+        std::iter::from_fn(|| self.ready.pop()).find(|&node| !self.placed[node as usize])
     }
 
     fn prepare(&mut self, dag: &Dag, weights: Demand) {
@@ -78,6 +98,8 @@ impl Sinker {
         super::refill(&mut self.waiting, count, 0);
         super::refill(&mut self.placed, count, false);
         super::refill(&mut self.unborn, dag.reads.len(), None);
+        self.ready.clear();
+        self.depth.clear();
         self.cost.clear();
         self.cost.extend(dag.nodes.iter().map(|node| -node.born.weighted(weights)));
         for (index, read) in dag.reads.iter().enumerate().rev() {
@@ -91,6 +113,7 @@ impl Sinker {
         }
         for node in 0..count as u32 {
             dag.preds(node).for_each(|pred| self.waiting[pred as usize] += 1);
+            self.depth.push(dag.inputs(node).map(|input| self.depth[input as usize] + 1).max().unwrap_or(0));
             // The split of a load's result seems to cost its unused parts, but the load follows it at once.
             let mut inputs = dag.inputs(node);
             if dag.nodes[node as usize].is_copy

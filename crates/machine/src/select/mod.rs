@@ -9,7 +9,7 @@ mod uses;
 pub use flow::{Flow, Turns};
 pub use image::{IDENTITY_FRAGMENT_MASK, ImageAccess};
 pub use tables::{Homes, Known};
-pub use uses::{Uses, harms_discarded_lane};
+pub use uses::{Uses, harms_discarded_lane, is_nearly_last};
 
 use crate::target::TargetError;
 

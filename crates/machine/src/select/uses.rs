@@ -61,3 +61,11 @@ pub fn harms_discarded_lane(shader: &Shader, value: Value) -> bool {
         _ => false,
     }
 }
+
+/// Whether so little follows a discard, and only arithmetic, that stopping early would cost more than it saves.
+pub fn is_nearly_last(func: &Function, discard: Value) -> bool {
+    const MOST_OPERATIONS: usize = 6;
+    let is_free = |&&value: &&Value| matches!(func[value].op, Op::Output(_) | Op::Extract(_) | Op::Vec | Op::Return);
+    let from_end = func.blocks[Function::BODY].iter().rev().filter(|value| !is_free(value));
+    from_end.take(MOST_OPERATIONS + 1).find(|&&value| !func[value].op.is_pure()) == Some(&discard)
+}

@@ -41,6 +41,7 @@ pub(super) fn spill_file<M: Machine>(
         graph: machine.registers().file(file).graph,
         backing: vec![Backing::None; func.temp_count()],
         is_resident: vec![false; func.temp_count()],
+        arrivals: vec![0; func.temp_count()],
         residents: Vec::new(),
         occupied: 0,
         entries: vec![Vec::new(); func.blocks.len()],
@@ -83,6 +84,8 @@ struct Spiller<'a, M: Machine> {
     /// By temporary.
     backing: Vec<Backing>,
     is_resident: Vec<bool>,
+    /// On how many edges it comes in registers to the block that is being entered.
+    arrivals: Vec<u32>,
     /// The temporaries in registers, and the units that they take.
     residents: Vec<Resident>,
     occupied: i32,
@@ -218,14 +221,15 @@ impl<M: Machine> Spiller<'_, M> {
     }
 
     /// What may be in registers at the start of a block, best first, and how many units a loop leaves for idle ones.
-    fn rank_candidates(&self, block: BlockId, own_phis: &[InstId]) -> (Vec<(Rank, u32, Temp)>, i32) {
+    fn rank_candidates(&mut self, block: BlockId, own_phis: &[InstId]) -> (Vec<(Rank, u32, Temp)>, i32) {
         let preds = self.func[block].preds(self.graph);
         let in_loop = self.uses.loop_headed_by(block).filter(|_| preds.iter().any(|&pred| pred >= block));
         let (mut candidates, mut idle_units) = (Vec::new(), 0);
+        let arriving = || preds.iter().flat_map(|pred| &self.exits[pred.index()]);
+        arriving().for_each(|temp| self.arrivals[temp.index()] += 1);
         for temp in self.liveness.live_in(block).filter(|temp| temp.file() == self.file) {
-            let next_use = self.uses.next(temp, block, self.now);
-            let arrivals = preds.iter().filter(|pred| contains(&self.exits[pred.index()], temp)).count();
-            let rank = if in_loop.is_some() && NextUses::is_after_loop(next_use, self.now) {
+            let arrivals = self.arrivals[temp.index()] as usize;
+            let rank = if in_loop.as_ref().is_some_and(|blocks| !self.uses.is_read_in(temp, blocks)) {
                 idle_units += footprint(temp);
                 (arrivals > 0).then_some(Rank::Idle)
             } else if in_loop.is_some() || arrivals == preds.len() {
@@ -233,8 +237,9 @@ impl<M: Machine> Spiller<'_, M> {
             } else {
                 (arrivals > 0).then_some(Rank::Partly)
             };
-            candidates.extend(rank.map(|rank| (rank, next_use, temp)));
+            candidates.extend(rank.map(|rank| (rank, self.uses.next(temp, block, self.now), temp)));
         }
+        arriving().for_each(|temp| self.arrivals[temp.index()] = 0);
         for &phi in own_phis.iter().filter(|&&phi| !self.func.results(phi)[0].dies()) {
             let temp = self.func.phi_result(phi);
             candidates.push((Rank::Present, self.uses.next(temp, block, self.now), temp));

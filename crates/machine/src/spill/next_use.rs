@@ -88,24 +88,28 @@ impl NextUses {
         (blocks.start == block.index()).then_some(blocks)
     }
 
-    /// Whether a time from [`Self::next`] lies beyond the innermost loop.
-    pub fn is_after_loop(time: u32, now: u32) -> bool {
-        time - now >= LOOP_EXIT
+    fn uses_of(&self, temp: Temp) -> &[u32] {
+        &self.uses[self.first_use[temp.index()] as usize..self.first_use[temp.index() + 1] as usize]
+    }
+
+    pub fn is_read_in(&self, temp: Temp, blocks: &Range<usize>) -> bool {
+        let (uses, start) = (self.uses_of(temp), self.block_start[blocks.start]);
+        uses.get(uses.partition_point(|&used| used < start)).is_some_and(|&time| time < self.block_start[blocks.end])
     }
 
     /// When `temp` is read at or after `now`, in `block`. Time runs on round a back edge.
     pub fn next(&self, temp: Temp, block: BlockId, now: u32) -> u32 {
-        let uses = &self.uses[self.first_use[temp.index()] as usize..self.first_use[temp.index() + 1] as usize];
-        let first_from = |time: u32| uses.get(uses.partition_point(|&used| used < time)).copied();
-        let ahead = first_from(now);
+        let uses = self.uses_of(temp);
+        let (behind, ahead) = uses.split_at(uses.partition_point(|&used| used < now));
+        let ahead = ahead.first().copied();
         let (mut current, mut penalty) = (self.innermost[block.index()], 0u32);
         while let Some(Loop { blocks, parent }) = current.map(|index| &self.loops[index]) {
             let (start, end) = (self.block_start[blocks.start], self.block_start[blocks.end]);
             if ahead.is_some_and(|time| time < end) {
                 break;
             }
-            let next_turn = first_from(start).filter(|&time| time < end && self.defined_at[temp.index()] < start);
-            if let Some(time) = next_turn {
+            if behind.last().is_some_and(|&time| time >= start) && self.defined_at[temp.index()] < start {
+                let time = behind[behind.partition_point(|&used| used < start)];
                 return (end + time - start).saturating_add(penalty);
             }
             (current, penalty) = (*parent, penalty.saturating_add(LOOP_EXIT));

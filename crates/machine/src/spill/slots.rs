@@ -4,7 +4,7 @@ use super::MemoryPhi;
 use super::next_use::find_loops;
 use crate::{File, Function, InstId, Kind, Operand, Reg, Temp};
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 
 /// The temporary that a spill or reload moves, and its slot.
 pub(super) fn access<Op: Copy>(func: &Function<Op>, inst: InstId) -> Option<(Temp, u32)> {
@@ -21,19 +21,20 @@ pub(super) fn assign<Op: Copy>(func: &mut Function<Op>, file: File, memory_phis:
     let mut spans = spans(func, file, memory_phis);
     spans.sort_unstable();
     let mut offsets = vec![0; func.temp_count()];
-    let mut taken: Vec<bool> = Vec::new();
+    // The units below `area` that are free.
+    let (mut free, mut area) = (BTreeSet::new(), 0);
     let mut active = BinaryHeap::<Reverse<(u32, usize, usize)>>::new();
     let mut total = 0;
     for (start, end, slot) in spans {
         while let Some(&Reverse((_, offset, size))) = active.peek().filter(|first| first.0.0 < start) {
-            taken[offset..offset + size].fill(false);
+            free.extend(offset..offset + size);
             active.pop();
         }
         let size = usize::from(func.temp(slot).size());
-        let is_free = |&offset: &usize| !taken[offset..].iter().take(size).any(|&unit| unit);
-        let offset = (0..taken.len()).find(is_free).unwrap_or(taken.len());
-        taken.resize(taken.len().max(offset + size), false);
-        taken[offset..offset + size].fill(true);
+        let fits = |&offset: &usize| (offset..area.min(offset + size)).all(|unit| free.contains(&unit));
+        let offset = free.iter().copied().find(fits).unwrap_or(area);
+        area = area.max(offset + size);
+        (offset..offset + size).for_each(|unit| _ = free.remove(&unit));
         active.push(Reverse((end, offset, size)));
         offsets[slot] = offset as u32;
         total += size as u32;
@@ -46,7 +47,7 @@ pub(super) fn assign<Op: Copy>(func: &mut Function<Op>, file: File, memory_phis:
         }
     }
     memory_phis.iter_mut().for_each(|phi| phi.slot = offsets[phi.slot as usize]);
-    (taken.len() as u32, total)
+    (area as u32, total)
 }
 
 /// The first and last time at which each slot matters, with the slot.

@@ -36,6 +36,8 @@ impl FactTable {
     fn set_slot(&mut self, value: Value, slot: usize) {
         if value.index() >= self.slots.len() {
             self.slots.resize(2 * value.index() + 256, 0);
+            self.ints.reserve(self.slots.len() / 8);
+            self.floats.reserve(self.slots.len() / 8);
         }
         self.slots[value] = slot as u32;
     }

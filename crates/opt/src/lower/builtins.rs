@@ -6,6 +6,10 @@ use crate::Emitter;
 
 /// One component of a builtin.
 pub(super) fn read(out: &mut Emitter, builtin: Builtin, component: u8, ty: Type) -> Value {
+    if (builtin, component) == (Builtin::FragCoord, 3) && out.config.target.has_frag_w {
+        let w = read(out, Builtin::FragW, 0, ty);
+        return out.alu(Alu::FRcp, Flags::APPROXIMATE, &[w]);
+    }
     let derived = if ty == Type::I32 { derive(out, builtin, component) } else { None };
     derived.unwrap_or_else(|| {
         let op = Op::Input(Slot::Builtin(builtin, component), Interpolation::Flat, Sampling::Center);

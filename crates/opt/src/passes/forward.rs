@@ -8,10 +8,11 @@
 //!
 //! Memory that cannot change is left to value numbering. Volatile and coherent accesses always happen.
 
-use prismc_ir::{Alu, Block, Flags, Function, Op, Place, RegionKind, Shader, Space, Value};
+use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Value};
 
 use super::edit::{self, Replacements};
-use super::memory::{Aliasing, Overlap, opaque_effects_reach, overlap_class};
+use super::memory::Aliasing;
+use super::writes::{Area, Write, gather_writes};
 
 /// How many accesses are remembered, which keeps the pass linear.
 const WINDOW: usize = 64;
@@ -28,6 +29,7 @@ pub(crate) fn run(shader: &mut Shader) -> bool {
         aliasing,
         loaded: Replacements::new(&func),
         removed: vec![false; func.insts.len()],
+        writes_in: IdVec::filled(func.regions.len(), None),
         func: &mut func,
         known: Vec::new(),
         oldest: 0,
@@ -43,6 +45,7 @@ pub(crate) fn run(shader: &mut Shader) -> bool {
 struct Known {
     access: Value,
     place: Place,
+    area: Area,
     value: Value,
     /// No later write can have changed that.
     holds: bool,
@@ -56,6 +59,8 @@ struct Forwarder<'a> {
     func: &'a mut Function,
     loaded: Replacements,
     removed: Vec<bool>,
+    /// Kept, so that nested loops are searched only once.
+    writes_in: IdVec<RegionId, Option<Vec<Write>>>,
     /// A stack, of which the entries before `oldest` are forgotten.
     known: Vec<Known>,
     oldest: usize,
@@ -88,7 +93,7 @@ impl Forwarder<'_> {
     fn other(&mut self, value: Value) {
         let Op::Region(region) = self.func[value].op else { return self.forget_written_by(value) };
         if self.func.regions[region].kind == RegionKind::Loop && self.known[self.oldest..].iter().any(|it| it.holds) {
-            self.forget_written_in(self.func.regions[region].arms[0]);
+            self.forget_written_in(region);
         }
         for index in 0..self.func.regions[region].arms.len() {
             self.block(self.func.regions[region].arms[index]);
@@ -96,21 +101,23 @@ impl Forwarder<'_> {
     }
 
     /// A later turn sees these writes. Their indices are no help, since they may be those of another turn.
-    fn forget_written_in(&mut self, body: Block) {
-        let (shader, func, known) = (self.shader, &*self.func, &mut self.known[self.oldest..]);
-        func.walk(body, &mut |value| {
-            if func[value].op.has_side_effects() {
-                known.iter_mut().for_each(|known| known.holds &= !may_write(shader, func[value].op, known.place));
-            }
-        });
+    fn forget_written_in(&mut self, region: RegionId) {
+        gather_writes(self.shader, self.func, region, &mut self.writes_in);
+        for &write in self.writes_in[region].iter().flatten() {
+            self.known[self.oldest..]
+                .iter_mut()
+                .for_each(|known| known.holds &= !write.reaches(self.shader, known.place, known.area));
+        }
     }
 
     fn forget_written_by(&mut self, value: Value) {
         let (shader, func) = (self.shader, &*self.func);
-        if func[value].op.has_side_effects() {
-            for known in self.known[self.oldest..].iter_mut().filter(|known| known.holds) {
-                known.holds = !may_write(shader, func[value].op, known.place) || are_apart(shader, func, value, known);
-            }
+        let Some(write) = Write::of(shader, func[value].op) else { return };
+        for known in self.known[self.oldest..]
+            .iter_mut()
+            .filter(|known| known.holds && write.reaches(shader, known.place, known.area))
+        {
+            known.holds = are_apart(shader, func, value, known);
         }
     }
 
@@ -128,10 +135,11 @@ impl Forwarder<'_> {
             self.changed = true;
             return edit::redefine(self.func, load, Op::Extract(index as u8), self.func.ty(load), &[whole]);
         }
-        for known in self.known[self.oldest..].iter_mut().filter(|known| known.unseen) {
-            known.unseen = !may_overlap(self.shader, place, known.place) || are_apart(self.shader, func, load, known);
+        let area = Area::of(self.shader, place);
+        for known in self.known[self.oldest..].iter_mut().filter(|known| known.unseen && known.area == area) {
+            known.unseen = are_apart(self.shader, func, load, known);
         }
-        self.remember(Known { access: load, place, value: load, holds: true, unseen: false });
+        self.remember(Known { access: load, place, area, value: load, holds: true, unseen: false });
     }
 
     fn store(&mut self, store: Value, place: Place) {
@@ -142,7 +150,14 @@ impl Forwarder<'_> {
             _ => {}
         }
         self.forget_written_by(store);
-        self.remember(Known { access: store, place, value, holds: true, unseen: true });
+        self.remember(Known {
+            access: store,
+            place,
+            area: Area::of(self.shader, place),
+            value,
+            holds: true,
+            unseen: true,
+        });
     }
 
     /// The entry for just what `access` loads or stores.
@@ -166,27 +181,6 @@ impl Forwarder<'_> {
     fn remove(&mut self, access: Value) {
         self.removed[access.0 as usize] = true;
         self.changed = true;
-    }
-}
-
-fn class(shader: &Shader, place: Place) -> Overlap {
-    place.var().map_or(Overlap::Buffers, |var| overlap_class(shader, var))
-}
-
-fn may_overlap(shader: &Shader, a: Place, b: Place) -> bool {
-    a.var() == b.var() || (class(shader, a) == class(shader, b) && class(shader, a) != Overlap::Nothing)
-}
-
-/// Whether after `op`, whatever its operands, `place` may hold something else.
-fn may_write(shader: &Shader, op: Op, place: Place) -> bool {
-    let space = place.var().map_or(Space::Storage, |var| shader.vars[var].space);
-    match op {
-        Op::Store(written) | Op::Atomic(written, ..) => may_overlap(shader, written, place),
-        Op::Image(image) => may_overlap(shader, Place::Path(image.image), place),
-        Op::Barrier(_) => space != Space::Local,
-        Op::EmitVertex => space == Space::Output,
-        Op::Opaque(..) => place.var().is_none_or(|var| opaque_effects_reach(shader, var)),
-        _ => false,
     }
 }
 

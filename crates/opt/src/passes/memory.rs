@@ -1,6 +1,6 @@
 //! Which accesses can touch the same memory.
 
-use prismc_ir::{Dim, Flags, IdVec, ImageKind, Op, Place, Scalar, Shader, Space, Var, VarFlags};
+use prismc_ir::{Dim, Flags, Function, IdVec, ImageKind, Op, Place, Scalar, Shader, Space, Value, Var, VarFlags};
 
 /// What the writes of a whole shader mean for each variable.
 pub(crate) struct Aliasing {
@@ -12,16 +12,25 @@ pub(crate) struct Aliasing {
 
 impl Aliasing {
     pub fn new(shader: &Shader) -> Self {
+        let mut effects = Vec::new();
+        shader.func.walk(Function::BODY, &mut |value| {
+            effects.extend(shader.func[value].op.has_side_effects().then_some(value))
+        });
+        Self::of_effects(shader, &effects)
+    }
+
+    /// For a caller that has found all instructions with side effects already.
+    pub fn of_effects(shader: &Shader, effects: &[Value]) -> Self {
         let mut written = IdVec::filled(shader.vars.len(), false);
         let (mut addresses_written, mut emits_vertices, mut has_opaque_effects) = (false, false, false);
-        shader.func.walk(prismc_ir::Function::BODY, &mut |value| match shader.func[value].op {
+        effects.iter().for_each(|&value| match shader.func[value].op {
             Op::Store(place) | Op::Atomic(place, ..) => match place.var() {
                 Some(var) => written[var] = true,
                 None => addresses_written = true,
             },
-            Op::Image(image) if image.kind.writes() => written[image.image] = true,
+            Op::Image(image) => written[image.image] = true,
             Op::EmitVertex => emits_vertices = true,
-            op @ Op::Opaque(..) => has_opaque_effects |= op.has_side_effects(),
+            Op::Opaque(..) => has_opaque_effects = true,
             _ => {}
         });
         if has_opaque_effects {
@@ -78,7 +87,7 @@ pub(crate) fn opaque_effects_reach(shader: &Shader, var: Var) -> bool {
 }
 
 /// Variables of one class, other than `Nothing`, may be the same memory.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Overlap {
     Nothing,
     /// Storage buffers, storage texel buffers, and whatever an address points to.
@@ -90,12 +99,15 @@ pub(crate) enum Overlap {
 
 pub(crate) fn overlap_class(shader: &Shader, var: Var) -> Overlap {
     let variable = &shader.vars[var];
-    match (variable.space, shader.image_type(var)) {
+    match variable.space {
         _ if variable.flags.contains(VarFlags::RESTRICT) => Overlap::Nothing,
-        (Space::Storage, _) => Overlap::Buffers,
-        (Space::Shared, _) if variable.flags.contains(VarFlags::ALIASED) => Overlap::Shared,
-        (_, Some(image)) if image.storage && image.dim == Dim::Buffer => Overlap::Buffers,
-        (_, Some(image)) if image.storage => Overlap::Images,
+        Space::Storage => Overlap::Buffers,
+        Space::Shared if variable.flags.contains(VarFlags::ALIASED) => Overlap::Shared,
+        Space::Resource => match shader.image_type(var).filter(|image| image.storage) {
+            Some(image) if image.dim == Dim::Buffer => Overlap::Buffers,
+            Some(_) => Overlap::Images,
+            None => Overlap::Nothing,
+        },
         _ => Overlap::Nothing,
     }
 }

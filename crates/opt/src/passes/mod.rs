@@ -3,6 +3,7 @@
 pub(crate) mod cost;
 pub(crate) mod dead_code;
 pub(crate) mod edit;
+mod first_turn;
 pub(crate) mod flatten;
 pub(crate) mod forward;
 pub(crate) mod fuse_fma;
@@ -16,3 +17,4 @@ pub(crate) mod regroup;
 pub(crate) mod sink;
 mod slots;
 pub(crate) mod unroll;
+mod writes;

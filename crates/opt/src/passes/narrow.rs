@@ -43,7 +43,10 @@ fn can_narrow(func: &Function, value: Value) -> bool {
     };
     func[value].flags.contains(Flags::RELAXED)
         && func.ty(value) == Type::F32
-        && matches!(func[value].op, Op::Alu(FAdd | FMul | FFma | FMin | FMax | FSat | FNeg | FAbs))
+        && matches!(
+            func[value].op,
+            Op::Alu(FAdd | FMul | FFma | FMin | FMax | FSat | FNeg | FAbs | FFloor | FCeil | FTrunc | FRoundEven)
+        )
         && func.args(value).iter().all(fits)
 }
 

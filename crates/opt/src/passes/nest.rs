@@ -12,7 +12,7 @@
 use prismc_ir::{Block, Flags, Function, IdVec, Op, RegionId, RegionKind, Type, Value};
 use smallvec::SmallVec;
 
-use super::edit;
+use super::{edit, first_turn};
 use crate::emitter::Values;
 
 /// With more jumps than this to one place, deep nesting costs more than the jumps do.
@@ -58,7 +58,11 @@ impl Nester<'_> {
             _ => false,
         };
         for position in 0..self.func.blocks[block].len() {
-            let Op::Region(region) = self.func[self.func.blocks[block][position]].op else { continue };
+            let inst = self.func.blocks[block][position];
+            let Op::Region(region) = self.func[inst].op else { continue };
+            if self.func.regions[region].kind == RegionKind::Loop {
+                self.changed |= first_turn::pass_first_values(self.func, inst, region);
+            }
             let absorbed = is_candidate && self.absorb_rest(block, position, region);
             for index in 0..self.func.regions[region].arms.len() {
                 self.block(self.func.regions[region].arms[index]);

@@ -41,7 +41,9 @@ struct Packer<'a> {
 }
 
 pub(crate) fn run(shader: &mut Shader, config: Config) {
-    if !config.target.packed_16 || !shader.func.insts.ids().any(|value| saving(&shader.func, value).is_some()) {
+    if !config.target.packed_16
+        || !shader.func.insts.ids().any(|value| saving(&shader.func, value, config.target.narrows_relaxed).is_some())
+    {
         return;
     }
     if config.runs(Pass::DeadCode) {
@@ -60,12 +62,14 @@ pub(crate) fn run(shader: &mut Shader, config: Config) {
 }
 
 /// How many instructions it saves to pack two of these, if they can be packed.
-fn saving(func: &Function, value: Value) -> Option<i32> {
+fn saving(func: &Function, value: Value, converts_pairs: bool) -> Option<i32> {
     use Alu::*;
     match func[value].op {
         _ if func.ty(value).scalar.bits() != 16 || func.ty(value).is_vector() => None,
         Op::Alu(FAdd | FMul | FFma | FMin | FMax | IAdd | ISub | IMul) => Some(1),
         Op::Alu(UMin | UMax | SMin | SMax | And | Or | Xor | Not) => Some(1),
+        Op::Alu(FFloor | FCeil | FTrunc | FRoundEven) if converts_pairs => Some(1),
+        Op::Alu(FAbs) if converts_pairs => Some(0),
         Op::Alu(FNeg | FSat) => Some(0),
         _ => None,
     }
@@ -96,7 +100,7 @@ impl Packer<'_> {
             }
         }
         for (index, &high) in values.iter().enumerate().rev() {
-            if saving(self.func, high) == Some(1) {
+            if saving(self.func, high, self.converts_pairs) == Some(1) {
                 values[..index].iter().rev().take(WINDOW).for_each(|&low| self.attempt([low, high], 0));
             }
         }
@@ -114,7 +118,7 @@ impl Packer<'_> {
     /// The packed operation takes the later one's place, so nothing before that may use the earlier one.
     fn can_pack(&self, [low, high]: Pair) -> bool {
         let (a, b) = (self.places[low], self.places[high]);
-        saving(self.func, low).is_some()
+        saving(self.func, low, self.converts_pairs).is_some()
             && (self.func[low].op, self.func.ty(low)) == (self.func[high].op, self.func.ty(high))
             && low != high
             && a.pair.or(b.pair).is_none()
@@ -127,13 +131,16 @@ impl Packer<'_> {
         if self.is_one_register(pair) {
             return 0;
         } else if self.tree.len() == MOST_PAIRS || !self.can_pack(pair) {
-            return -1;
+            // Where a modifier cannot act on one half, a sign takes an instruction before the halves are joined.
+            let signs = pair.iter().filter(|&&half| matches!(self.func[half].op, Op::Alu(Alu::FNeg | Alu::FAbs)));
+            return -1 - if self.converts_pairs { signs.count() as i32 } else { 0 };
         }
         self.tree.push(pair);
         pair.iter().for_each(|&half| self.places[half].pair = Some(pair));
         self.align_operands(pair);
         let operands = self.operands(pair);
-        saving(self.func, pair[0]).unwrap_or(0) + operands.into_iter().map(|operand| self.grow(operand)).sum::<i32>()
+        saving(self.func, pair[0], self.converts_pairs).unwrap_or(0)
+            + operands.into_iter().map(|operand| self.grow(operand)).sum::<i32>()
     }
 
     fn operands(&self, [low, high]: Pair) -> SmallVec<[Pair; 3]> {
@@ -155,6 +162,7 @@ impl Packer<'_> {
     fn is_one_register(&self, pair: Pair) -> bool {
         let [low, high] = pair.map(|half| self.func.alu_args(half, Alu::FNeg).map_or(half, |args| args[0]));
         match (self.func[low].op, self.func[high].op) {
+            _ if self.converts_pairs && (low == pair[0]) != (high == pair[1]) => false,
             (Op::Const(_), Op::Const(_)) => true,
             (Op::Alu(Alu::FConvert), Op::Alu(Alu::FConvert)) if self.converts_pairs => true,
             (Op::Extract(a), Op::Extract(b)) => a / 2 == b / 2 && self.func.args(low) == self.func.args(high),

@@ -21,8 +21,6 @@ pub(crate) type Turns = IdVec<RegionId, Option<u32>>;
 
 /// The most turns of a loop that the source asks to have unrolled.
 const MAX_ASKED_TURNS: u32 = 1024;
-/// Straight-line loops that read memory get limits this many times higher, since unrolling lets their reads overlap.
-const READING_FACTOR: u32 = 4;
 /// No function is made larger than about this.
 const MAX_FUNCTION_COST: u32 = 1 << 17;
 /// How far an evaluation looks back from a test or from a counter's next value.
@@ -42,6 +40,8 @@ pub(crate) fn plan(shader: &Shader, config: Config) -> Option<Turns> {
         open: IdVec::filled(regions, false),
         continues: IdVec::filled(regions, SmallVec::new()),
         costs: IdVec::filled(regions, 0),
+        is_lasting: IdVec::filled(regions, false),
+        lasting_loops: 0,
         allowance: MAX_FUNCTION_COST.saturating_sub(func.insts.len() as u32),
     };
     planner.block(Function::BODY);
@@ -56,6 +56,9 @@ struct Planner<'a> {
     continues: IdVec<RegionId, SmallVec<[Value; 2]>>,
     /// What each region costs once the planned loops are unrolled.
     costs: IdVec<RegionId, u32>,
+    /// The loops that no unrolling around them will give a count, and how many have been found so far.
+    is_lasting: IdVec<RegionId, bool>,
+    lasting_loops: u32,
     /// How much the whole function may still grow.
     allowance: u32,
 }
@@ -63,8 +66,14 @@ struct Planner<'a> {
 /// Why a loop stays one.
 enum Refusal {
     Forbidden,
-    Uncounted { max_turns: u32 },
-    TooLarge { turns: u32 },
+    Uncounted {
+        max_turns: u32,
+    },
+    TooLarge {
+        turns: u32,
+    },
+    /// Its own counting is nothing beside that of an inner loop, which every copy would keep.
+    HoldsLoop,
 }
 
 /// A branch that every turn passes, and that ends the loop.
@@ -101,10 +110,17 @@ impl Planner<'_> {
             match func[value].op {
                 Op::Region(region) => {
                     self.open[region] = true;
-                    let arms = func.regions[region].arms.iter();
+                    let (arms, lasting_before) = (func.regions[region].arms.iter(), self.lasting_loops);
                     self.costs[region] = arms.fold(0, |sum: u32, &arm| sum.saturating_add(self.block(arm)));
                     if func.regions[region].kind == RegionKind::Loop {
-                        let outcome = self.consider(region, value);
+                        let mut tests = Vec::new();
+                        self.find_tests(func.regions[region].arms[0], &mut 0, &mut tests);
+                        let outcome = self.consider(region, value, &tests, self.lasting_loops > lasting_before);
+                        self.is_lasting[region] = match outcome {
+                            Err(Refusal::Uncounted { .. }) => !tests.iter().any(|test| self.awaits_count(test, value)),
+                            ref outcome => outcome.is_err(),
+                        };
+                        self.lasting_loops += u32::from(self.is_lasting[region]);
                         self.remark(value, outcome);
                     }
                     self.open[region] = false;
@@ -122,6 +138,7 @@ impl Planner<'_> {
         let (pass, pos) = (Pass::Unroll.name(), self.shader.func[inst].pos);
         let why = match outcome {
             Ok(turns) => return remarks.applied(pass, pos, format!("unrolled {turns} times")),
+            Err(Refusal::HoldsLoop) => "each copy would keep an inner loop".to_owned(),
             Err(Refusal::Forbidden) => "the source forbids it".to_owned(),
             Err(Refusal::Uncounted { max_turns }) => format!("the trip count is not a constant of at most {max_turns}"),
             Err(Refusal::TooLarge { turns }) => format!("{turns} copies of the body would be too much code"),
@@ -130,24 +147,26 @@ impl Planner<'_> {
     }
 
     /// Plans to unroll a loop, and gives its turns.
-    fn consider(&mut self, region: RegionId, inst: Value) -> Result<u32, Refusal> {
+    fn consider(&mut self, region: RegionId, inst: Value, tests: &[Test], holds_loop: bool) -> Result<u32, Refusal> {
         let (func, target) = (&self.shader.func, self.config.target);
         let (hints, body) = (func[inst].flags, func.regions[region].arms[0]);
         if hints.contains(Flags::DONT_UNROLL) {
             return Err(Refusal::Forbidden);
         }
         let asked = hints.contains(Flags::UNROLL);
-        let mut tests = Vec::new();
-        self.find_tests(body, &mut 0, &mut tests);
         let first = Turn::first(func, region, inst);
-        let factor = if tests.len() == 1 && self.only_reads_in_line(body) { READING_FACTOR } else { 1 };
+        let factor = if tests.len() == 1 && self.only_reads_in_line(body) { target.reading_unroll_factor } else { 1 };
         let max_turns = if asked { MAX_ASKED_TURNS } else { factor * target.unroll_turns };
         let (turns, last) =
-            first.clone().count(&tests, &self.continues[region], max_turns).ok_or(Refusal::Uncounted { max_turns })?;
+            first.clone().count(tests, &self.continues[region], max_turns).ok_or(Refusal::Uncounted { max_turns })?;
 
         let before = self.costs[region];
         let after = before.saturating_mul(turns).saturating_add(last.cost_before);
-        let is_needed = asked || self.indexes_local_array(body, &first);
+        let frees_array = self.indexes_local_array(body, &first);
+        if holds_loop && turns > 1 && !frees_array {
+            return Err(Refusal::HoldsLoop);
+        }
+        let is_needed = asked || frees_array;
         let limit = target.needed_unroll_cost.min(if is_needed { u32::MAX } else { factor * target.unroll_cost });
         let fits = before.saturating_mul(turns) <= limit || turns == 0 || (turns == 1 && last.cost_before <= limit);
         let allowance = self.allowance.checked_sub(after.saturating_sub(before)).filter(|_| fits);
@@ -181,7 +200,22 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether unrolling makes some index into a local array a constant.
+    /// Whether a test of the loop `inst` needs nothing but constants and counters, of which some are of outer loops.
+    fn awaits_count(&self, test: &Test, inst: Value) -> bool {
+        let func = &self.shader.func;
+        let mut needs_outer = false;
+        let mut is_outer = |region: RegionId| {
+            needs_outer = true;
+            self.open[region]
+        };
+        let mut is_counter = |region, index: u32| match func[inst].op == Op::Region(region) {
+            true => is_made_of(func, func.args(inst)[index as usize], DEPTH / 2, &mut |region, _| is_outer(region)),
+            false => is_outer(region),
+        };
+        is_made_of(func, test.condition, DEPTH / 2, &mut is_counter) && needs_outer
+    }
+
+    /// Whether unrolling helps to make the path of some access to a local array constant.
     fn indexes_local_array(&self, body: Block, first: &Turn) -> bool {
         let func = &self.shader.func;
         let mut found = false;
@@ -191,7 +225,10 @@ impl Planner<'_> {
                 && self.shader.vars[var].space == Space::Local
             {
                 let counts = |&index: &Value| func.constant(index).is_none() && first.feeds(index, DEPTH / 2);
-                found = func.split_access(value).0.iter().any(counts);
+                let may_settle =
+                    |&index: &Value| is_made_of(func, index, DEPTH, &mut |region, _| !self.is_lasting[region]);
+                let path = func.split_access(value).0;
+                found = path.iter().any(counts) && path.iter().all(may_settle);
             }
         });
         found
@@ -207,6 +244,18 @@ impl Planner<'_> {
             _ => false,
         };
         ops.clone().filter(|op| matches!(op, Op::Region(_))).count() == 1 && ops.clone().any(reads)
+    }
+}
+
+/// Whether a value is computed from constants and from those parameters of loops that `accepts` does.
+fn is_made_of(func: &Function, value: Value, depth: u32, accepts: &mut dyn FnMut(RegionId, u32) -> bool) -> bool {
+    match func[value].op {
+        Op::Const(_) => true,
+        Op::Param(region, index) => accepts(region, index),
+        Op::Input(..) => false,
+        op => {
+            op.is_pure() && depth > 0 && func.args(value).iter().all(|&arg| is_made_of(func, arg, depth - 1, accepts))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ mod regions;
 
 use prismc_ir::{Block, Function, IdVec, Inst, Op, RegionId, Shader, Value};
 
-use crate::emitter::Values;
+use crate::emitter::{Effort, Values};
 use crate::liveness::Liveness;
 use crate::passes::memory::Aliasing;
 use crate::passes::unroll::Turns;
@@ -28,23 +28,23 @@ pub struct Site<'a> {
 /// `hook` sees each live instruction but regions and terminators. It returns `None` to have it copied, or emits
 /// something else and returns the value that stands for it (any value, if the instruction has none).
 pub fn rewrite(shader: &mut Shader, config: Config, mut hook: impl FnMut(&mut Emitter, &Site) -> Option<Value>) {
-    rewrite_unrolling(shader, config, &Turns::default(), &mut hook);
+    sweep(shader, config, &Liveness::new(shader, config), &Turns::default(), &mut hook);
 }
 
-/// A [`rewrite`] that also unrolls the given loops.
-pub(crate) fn rewrite_unrolling(
+/// A [`rewrite`] for a caller that knows what is live, or that has loops to unroll.
+pub(crate) fn sweep(
     shader: &mut Shader,
     config: Config,
+    live: &Liveness,
     unrolled: &Turns,
     hook: &mut dyn FnMut(&mut Emitter, &Site) -> Option<Value>,
 ) {
-    let live = Liveness::new(shader, config);
-    let aliasing = Aliasing::new(shader);
+    let aliasing = Aliasing::of_effects(shader, &live.effects);
     let old = &shader.func;
     let mut rewriter = Rewriter {
         old,
         out: Emitter::new(shader, config, &aliasing, live.count + live.count / 2 + 16),
-        live: &live,
+        live,
         hook,
         unrolled,
         map: IdVec::filled(old.insts.len(), UNMAPPED),
@@ -97,6 +97,7 @@ impl Rewriter<'_> {
     fn copy_block(&mut self, block: Block) -> End {
         let old = self.old;
         let mut args = Values::new();
+        self.out.builder.reserve(old.blocks[block].len());
         for &value in &old.blocks[block] {
             let inst = &old[value];
             match inst.op {
@@ -127,8 +128,14 @@ impl Rewriter<'_> {
     #[inline]
     fn copy_inst(&mut self, site: &Site) -> Value {
         let Inst { op, ty, flags, .. } = *site.inst;
-        if self.out.config.only_changes && matches!(op, Op::Alu(_)) && self.has_like_operands(site) {
-            return self.out.builder.push(op, ty, flags, site.args);
+        if let Op::Alu(alu) = op
+            && self.out.config.effort != Effort::Everything
+            && self.has_like_operands(site)
+        {
+            return match self.out.config.effort {
+                Effort::Changes => self.out.builder.push(op, ty, flags, site.args),
+                _ => self.out.familiar_alu(alu, ty, flags, site.args),
+            };
         }
         if ty.is_vector()
             && let Some(narrowed) = self.narrow(site)

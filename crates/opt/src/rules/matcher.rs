@@ -8,7 +8,7 @@ use prismc_ir::{Alu, Flags, Function, Op, Scalar, Signature, Type, Value, eval};
 
 use super::table::{DECISIONS, Decision, EDGES, FORMS, Form, Path, ROOTS, RULES, Rule, Shape, Step, TypeOf};
 use crate::emitter::Values;
-use crate::{Emitter, Phase, expand};
+use crate::{Config, Emitter, Phase, expand};
 
 /// How many rules may be at work inside one another. It bounds the stack on long chains.
 const MOST_NESTED: u32 = 24;
@@ -24,9 +24,37 @@ pub struct Match<'m, 'a> {
     pub(super) values: [Value; 16],
 }
 
+/// The rules that one decision tree holds.
+#[derive(Clone, Copy)]
+pub(super) enum RuleSet {
+    Vector,
+    Machine,
+    Late,
+    /// Those of `Late` that no earlier sweep has tried.
+    OnlyLate,
+}
+
+impl RuleSet {
+    #[inline]
+    pub fn of(config: &Config) -> Self {
+        match config.phase {
+            _ if !config.target.scalar => Self::Vector,
+            Phase::Late => Self::Late,
+            _ => Self::Machine,
+        }
+    }
+}
+
 #[inline]
-pub(super) fn apply_rules(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
-    for &Form(rule, swaps, equal) in candidates(out, alu, args) {
+pub(super) fn apply_rules(
+    out: &mut Emitter,
+    set: RuleSet,
+    alu: Alu,
+    ty: Type,
+    flags: Flags,
+    args: &[Value],
+) -> Option<Value> {
+    for &Form(rule, swaps, equal) in candidates(out, set, alu, args) {
         if equal.is_none_or(|[a, b]| follow(out.func(), args, a) == follow(out.func(), args, b))
             && let Some(result) = Match::new(out, alu, ty, flags, args).attempt(&RULES[usize::from(rule)], swaps)
         {
@@ -38,9 +66,8 @@ pub(super) fn apply_rules(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, a
 
 /// Walks the decision tree.
 #[inline]
-fn candidates(out: &Emitter, alu: Alu, args: &[Value]) -> &'static [Form] {
-    let set = 2 * usize::from(out.config.target.scalar) + usize::from(out.config.phase == Phase::Late);
-    let mut next = ROOTS[set][alu as usize];
+fn candidates(out: &Emitter, set: RuleSet, alu: Alu, args: &[Value]) -> &'static [Form] {
+    let mut next = ROOTS[set as usize][alu as usize];
     loop {
         match DECISIONS[usize::from(next)] {
             Decision::Try(first, count) => return &FORMS[first as usize..][..count.into()],

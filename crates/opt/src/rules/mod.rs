@@ -13,6 +13,7 @@ mod tests;
 use prismc_ir::{Alu, Flags, Op, Type, Value};
 
 use crate::{Emitter, Pass, expand};
+use matcher::RuleSet;
 
 /// Sees every instruction before the emitter appends it, after folding, and may emit something else for it.
 #[inline]
@@ -29,7 +30,7 @@ pub(crate) fn rewrite(out: &mut Emitter, op: Op, ty: Type, flags: Flags, args: &
             if out.config.runs(Pass::Algebra)
                 && !stays_as_written
                 && !must_expand(out, alu, flags, args)
-                && let Some(simpler) = matcher::apply_rules(out, alu, ty, flags, args)
+                && let Some(simpler) = matcher::apply_rules(out, RuleSet::of(&out.config), alu, ty, flags, args)
             {
                 return Some(simpler);
             }
@@ -38,6 +39,12 @@ pub(crate) fn rewrite(out: &mut Emitter, op: Op, ty: Type, flags: Flags, args: &
         Op::Derivative(_) | Op::Subgroup(_) if is_machine => scalarize::across_lanes(out, op, ty, flags, args),
         _ => None,
     }
+}
+
+/// For scalar arithmetic that has been through [`rewrite`] in an earlier phase.
+#[inline]
+pub(crate) fn rewrite_late(out: &mut Emitter, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Option<Value> {
+    out.config.runs(Pass::Algebra).then(|| matcher::apply_rules(out, RuleSet::OnlyLate, alu, ty, flags, args))?
 }
 
 /// Whether the operation must become its expansion and nothing else. That differs from the reference in the last bits,

@@ -39,8 +39,11 @@ impl Reader<'_> {
                 return Ok(());
             }
             ExecutionMode::SignedZeroInfNanPreserve => Flags::NO_NAN | Flags::NO_INF | Flags::NO_SIGNED_ZERO,
-            // Other formulas pass through operations that flush.
-            ExecutionMode::DenormPreserve => Flags::APPROXIMATE,
+            ExecutionMode::DenormPreserve => {
+                self.shader.keeps_denormals |= inst.word(2)? == 32;
+                // Other formulas pass through operations that flush.
+                Flags::APPROXIMATE
+            }
             ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ if self.options.for_spirv => Flags::FAST,
             ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ => {
                 unsupported!("the float mode {mode:?}")

@@ -41,6 +41,11 @@ impl Selector<'_> {
                 self.define_valu(value, v_cvt_flr_i32_f32, self.func.args(source));
                 return Some(());
             }
+            (Alu::FConvert, F32, F16) if self.can_narrow(source, self.usage.values[value].block) => {
+                let half = self.narrowed(source, None);
+                self.define(value, half);
+                return Some(());
+            }
             (Alu::FConvert, F16, F32) => v_cvt_f32_f16,
             (Alu::FConvert, F32, F16) => v_cvt_f16_f32,
             (Alu::FConvert, F32, F64) => v_cvt_f64_f32,

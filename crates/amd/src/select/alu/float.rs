@@ -1,9 +1,10 @@
 //! Float arithmetic. Every fusion here is exact: inexact ones are the optimizer's, where the freedoms are honoured.
 
 use prismc_ir::eval::to_f64;
-use prismc_ir::{Alu, Scalar, Type, Value};
-use prismc_machine::{Kind, Operand};
+use prismc_ir::{Alu, Block, Op as IrOp, Scalar, Type, Value};
+use prismc_machine::{Constraint, Kind, Operand};
 
+use crate::backend::vgprs;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Flags, Modifiers};
 use crate::select::Selector;
@@ -164,11 +165,43 @@ impl Selector<'_> {
         (self.func.ty(source) == Type::F16).then_some(source)
     }
 
-    /// `v_fma_mix_f32` converts its sources for free. A sum is `a * 1 + b`, and a product `a * b + -0`.
+    /// `v_fma_mix_f32` converts its sources for free.
     fn mixed_precision(&mut self, value: Value, alu: Alu, args: &[Value]) -> bool {
         if args.iter().all(|&arg| self.widened_half(arg).is_none()) {
             return false;
         }
+        let (mods, sources) = self.mixed_sources(alu, args);
+        let (result, inst) = self.valu_with(v_fma_mix_f32, mods, &sources);
+        self.define(value, result);
+        self.homes.of[value].definition = Some(inst);
+        true
+    }
+
+    /// Whether `value` is `f32` arithmetic that only a conversion in this block reads, and that can end with it.
+    pub(in crate::select) fn can_narrow(&self, value: Value, block: Block) -> bool {
+        let uses = self.usage.values[value];
+        matches!(self.func[value].op, IrOp::Alu(Alu::FAdd | Alu::FMul | Alu::FFma))
+            && self.func.ty(value) == Type::F32
+            && (uses.count, uses.block) == (1, block)
+            && self.func.args(value).iter().filter(|&&arg| self.func.constant(arg).is_some()).count() < 2
+    }
+
+    /// Computes such a value as an `f16`: in the lower half of a register, or in the upper half of `low`'s.
+    pub(in crate::select) fn narrowed(&mut self, value: Value, low: Option<Operand>) -> Operand {
+        let IrOp::Alu(alu) = self.func[value].op else { unreachable!("it can be narrowed") };
+        let (mods, mut sources) = self.mixed_sources(alu, self.func.args(value));
+        self.fit_constant_bus(v_fma_mix_f32, &mut sources);
+        let result = Operand::from(self.out.temp(vgprs(1)));
+        let [a, b, c] = sources;
+        match low {
+            Some(low) => self.push(v_fma_mixhi_f16, mods, &[result.with(Constraint::Tied(3))], &[a, b, c, low]),
+            None => self.push(v_fma_mixlo_f16, mods, &[result], &sources),
+        };
+        result
+    }
+
+    /// A sum is `a * 1 + b`, and a product `a * b + -0`.
+    fn mixed_sources(&mut self, alu: Alu, args: &[Value]) -> (Modifiers, [Operand; 3]) {
         let mut mods = Modifiers::default();
         let mut sources: [Operand; 3] = [int(0), int(1f32.to_bits()), int(0)];
         let places: &[usize] = if alu == Alu::FAdd { &[0, 2] } else { &[0, 1, 2] };
@@ -189,9 +222,6 @@ impl Selector<'_> {
             mods.neg |= u8::from(signed.neg) << index;
             mods.abs |= u8::from(signed.abs) << index;
         }
-        let (result, inst) = self.valu_with(v_fma_mix_f32, mods, &sources);
-        self.define(value, result);
-        self.homes.of[value].definition = Some(inst);
-        true
+        (mods, sources)
     }
 }

@@ -111,6 +111,13 @@ impl Selector<'_> {
 
     /// Repeats the instruction that computes `value`, with its result in the upper half of `low`'s register.
     fn compute_into_upper_half(&mut self, value: Value, low: Operand) -> Option<Operand> {
+        let uses = self.usage.values[value];
+        if let Some(&[wide]) = self.func.alu_args(value, Alu::FConvert)
+            && uses.count == 1
+            && self.can_narrow(wide, uses.block)
+        {
+            return Some(self.narrowed(wide, Some(low)));
+        }
         let inst = self.homes.of[value].definition.filter(|_| self.usage.values[value].count == 1)?;
         let Kind::Op((opcode, mut mods)) = self.out.func[inst].kind else { return None };
         let mut sources = Operands::from_slice(self.out.func.operands(inst));

@@ -4,6 +4,7 @@
 //! lanes from there on. A discarded lane stays on as a helper until then.
 
 use prismc_ir::{Op as IrOp, Stage, Value};
+use prismc_machine::select::is_nearly_last;
 use prismc_machine::{Graph, Operand, Part};
 
 use super::frame::MaskVariable;
@@ -58,7 +59,9 @@ impl Selector<'_> {
                 let (condition, negated) = self.condition(condition);
                 let mask = self.operand(condition);
                 self.set_exec(if negated { s_and_b64 } else { s_andn2_b64 }, &[self.exec(), mask]);
-                self.skip_if_no_lanes();
+                if !is_nearly_last(self.func, value) {
+                    self.skip_if_no_lanes();
+                }
             }
         }
     }

@@ -77,13 +77,11 @@ impl Selector<'_> {
         let position = PixelInputs::from_bits_retain(PixelInputs::POSITION_X.bits() << (component % 4));
         let center = |selector: &mut Self, input| Some([0, 1].map(|index| selector.pixel_input(input, index)));
         Ok(match builtin {
-            FragCoord | SamplePosition => {
+            FragCoord if component < 3 => self.pixel_input(position, 0),
+            FragW => self.pixel_input(PixelInputs::POSITION_W, 0),
+            SamplePosition => {
                 let word = self.pixel_input(position, 0);
-                match (builtin, component) {
-                    (SamplePosition, _) => self.valu(v_fract_f32, &[word]),
-                    (_, 3) => self.valu(v_rcp_f32, &[word]),
-                    _ => word,
-                }
+                self.valu(v_fract_f32, &[word])
             }
             SampleId | Layer => {
                 let ancillary = self.pixel_input(PixelInputs::ANCILLARY, 0);

@@ -1,6 +1,6 @@
 //! The exports that end a vertex or a fragment shader.
 
-use prismc_ir::{Alu, Builtin, Scalar, Slot, Space, Value, eval};
+use prismc_ir::{Alu, Builtin, Function, Scalar, Slot, Space, Value, eval};
 use prismc_machine::Operand;
 
 use crate::abi::{ColorExport, ColorFormat, FragmentAbi, PositionExport, StageAbi, Varying, VertexAbi};
@@ -128,12 +128,20 @@ impl Selector<'_> {
         }
         match exports.last_mut() {
             Some(last) => last.2 |= Flags::DONE | Flags::VALID_MASK,
+            None if !self.usage.discards => {}
             None => exports.push((export::NULL, [None; 4], Flags::DONE | Flags::VALID_MASK)),
         }
         exports.into_iter().for_each(|(slot, channels, flags)| self.export(slot, channels, flags));
         if let StageAbi::Fragment(abi) = &mut self.metadata.stage {
             let (depth, stencil, sample_mask) = (depth.is_some(), stencil.is_some(), mask.is_some());
-            *abi = FragmentAbi { colors, depth, stencil, sample_mask, ..std::mem::take(abi) };
+            *abi = FragmentAbi {
+                colors,
+                depth,
+                stencil,
+                sample_mask,
+                discards: self.usage.discards,
+                ..std::mem::take(abi)
+            };
         }
         Ok(())
     }
@@ -168,6 +176,16 @@ impl Selector<'_> {
         if let (v_cvt_pkrtz_f16_f32, [Some(low), Some(high)]) = (opcode, pair.map(|part| self.func.constant(part))) {
             let half = |bits| eval::scalar(Alu::FConvertRtz, Scalar::F16, Scalar::F32, [bits, 0, 0, 0]) as u32;
             return Some(int(half(low) | half(high) << 16));
+        }
+        // The conversion can be a part of the arithmetic, if no other result minds the rounding mode.
+        if opcode == v_cvt_pkrtz_f16_f32
+            && !self.usage.rounds_16_or_64
+            && pair[0] != pair[1]
+            && pair.iter().all(|&part| self.can_narrow(part, Function::BODY))
+        {
+            self.metadata.float_mode.truncates_16_64 = true;
+            let low = self.narrowed(pair[0], None);
+            return Some(self.narrowed(pair[1], Some(low)));
         }
         Some(self.valu_on(opcode, &pair).0)
     }

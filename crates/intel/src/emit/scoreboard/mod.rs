@@ -7,10 +7,13 @@
 //! mul  r2 r4 r4          mul  r2 r4 r4 {$0.dst}
 //! ```
 //!
-//! What does not fit in an instruction goes on a `sync.nop` before it. The code is walked again until nothing new comes
-//! round a loop.
+//! What does not fit in an instruction goes on a `sync.nop` before it. Each outermost loop is walked again until
+//! nothing new comes round it, or round one inside it.
 
 mod pending;
+
+use std::collections::hash_map::Entry;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -29,11 +32,12 @@ pub(super) fn annotate(code: &Code, gpu: Gpu, precise: bool) -> Code {
         may_have_no_lanes: code.may_have_no_lanes(),
         tokens: vec![None; code.insts.len()],
         free_from: [0; TOKENS],
+        furthest: 0,
         arriving: FxHashMap::default(),
         pending: Pending::default(),
         annotated: code.emptied(),
     };
-    while walk.once() {}
+    walk.all();
     walk.annotated
 }
 
@@ -46,8 +50,10 @@ struct Walk<'a> {
     tokens: Vec<Option<u8>>,
     /// For each token, the index of the instruction by which its holder has probably finished.
     free_from: [usize; TOKENS],
+    /// The highest index that has been walked.
+    furthest: usize,
     /// What jumps bring to their targets.
-    arriving: FxHashMap<usize, Pending>,
+    arriving: FxHashMap<usize, Box<Pending>>,
     pending: Pending,
     annotated: Code,
 }
@@ -59,13 +65,30 @@ struct Waits {
 }
 
 impl Walk<'_> {
-    /// Returns whether the start of a loop has learnt of more.
-    fn once(&mut self) -> bool {
-        self.pending = Pending::default();
-        self.annotated.insts.clear();
-        self.annotated.origins.clear();
-        let (mut has_grown, mut follows_untracked) = (false, false);
+    fn all(&mut self) {
+        let (mut start, mut depth) = (0, 0);
         for (index, inst) in self.code.insts.iter().enumerate() {
+            if inst.op == Op::Do && depth == 0 {
+                self.once(std::mem::replace(&mut start, index)..index);
+            }
+            depth += i32::from(inst.op == Op::Do) - i32::from(inst.op == Op::While);
+            if inst.op == Op::While && depth == 0 {
+                let before = self.annotated.insts.len();
+                while self.once(start..index + 1) {
+                    self.annotated.insts.truncate(before);
+                    self.annotated.origins.truncate(before);
+                }
+                start = index + 1;
+            }
+        }
+        self.once(start..self.code.insts.len());
+    }
+
+    /// Returns whether the start of a loop has learnt of more.
+    fn once(&mut self, indices: Range<usize>) -> bool {
+        let mut has_grown = false;
+        for index in indices {
+            let inst = &self.code.insts[index];
             if inst.op == Op::Do {
                 let at_start = self.arriving.entry(index).or_default();
                 at_start.merge(&self.pending);
@@ -77,19 +100,29 @@ impl Walk<'_> {
                 self.pending.merge(&arriving);
             }
             // The hardware needs empty pipes before and after such an instruction.
-            let is_untracked = inst.names_thread_state();
-            self.instruction(index, is_untracked || follows_untracked);
-            follows_untracked = is_untracked;
+            let previous = self.code.insts[..index].iter().rfind(|previous| previous.op != Op::Do);
+            self.instruction(index, inst.names_thread_state() || previous.is_some_and(Inst::names_thread_state));
             if inst.op.is_control_flow() {
-                for target in [inst.jip, inst.uip].map(|target| target as usize) {
-                    let arriving = self.arriving.entry(target).or_default();
-                    let before = (target < index).then(|| arriving.clone());
-                    arriving.merge(&self.pending);
-                    has_grown |= before.is_some_and(|before| before != *arriving);
-                }
+                has_grown |= self.jump(index, inst.jip as usize);
+                has_grown |= inst.uip != inst.jip && self.jump(index, inst.uip as usize);
             }
         }
         has_grown
+    }
+
+    /// Returns whether it goes back, and brings something new.
+    fn jump(&mut self, from: usize, to: usize) -> bool {
+        match self.arriving.entry(to) {
+            Entry::Vacant(first) => {
+                first.insert(Box::new(self.pending.clone()));
+                to < from
+            }
+            Entry::Occupied(mut known) => {
+                let before = (to < from).then(|| known.get().clone());
+                known.get_mut().merge(&self.pending);
+                before.is_some_and(|before| before != *known.get())
+            }
+        }
     }
 
     fn instruction(&mut self, index: usize, drains_pipes: bool) {
@@ -110,7 +143,8 @@ impl Walk<'_> {
         if drains_pipes {
             waits.distance = Some(Need { wait: (Pipe::All, 1), is_for_unmasked: true });
         }
-        for need in waits.tokens.iter().filter(|need| need.wait.0 == TokenUse::Written) {
+        self.furthest = self.furthest.max(index);
+        for need in waits.tokens.iter().filter(|need| need.wait.0 == TokenUse::Written && index == self.furthest) {
             let free_from = &mut self.free_from[usize::from(need.wait.1)];
             *free_from = index.min(*free_from);
         }

@@ -1,5 +1,6 @@
 //! What may still be in flight at a point of the code.
 
+use std::collections::VecDeque;
 use std::ops::{BitOr, Range};
 
 use crate::Gpu;
@@ -61,6 +62,7 @@ impl BitOr for Touched {
 
 impl Touched {
     /// What a later instruction must wait for, if this one may not be over.
+    #[inline]
     fn blocks(self, later: Self) -> Option<TokenUse> {
         if self.writes.meets(later.reads | later.writes) {
             Some(TokenUse::Written)
@@ -136,6 +138,7 @@ struct Slot {
 }
 
 impl Slot {
+    #[inline]
     fn seen_by(&self, certainty: Certainty) -> Touched {
         if certainty == Certainty::Sure { self.awaited | self.doubtful } else { self.awaited }
     }
@@ -165,8 +168,10 @@ const LONGEST_DISTANCE: u8 = 7;
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Pending {
     /// The latest first.
-    pipes: [Vec<Slot>; PIPES.len()],
+    pipes: [VecDeque<Slot>; PIPES.len()],
     tokens: [Slot; TOKENS],
+    /// All that `tokens` hold together. Most instructions meet none of it.
+    in_tokens: Touched,
 }
 
 /// A wait that an instruction needs.
@@ -184,30 +189,27 @@ impl Pending {
             own.iter_mut().zip(other).for_each(|(own, other)| own.merge(other));
         }
         self.tokens.iter_mut().zip(&other.tokens).for_each(|(own, other)| own.merge(other));
+        self.in_tokens = self.in_tokens | other.in_tokens;
     }
 
     pub fn distance(&self, later: &Footprint, pipe: Option<Pipe>, certainty: Certainty) -> Option<Need<(Pipe, u8)>> {
         let mut need: Option<Need<(Pipe, u8)>> = None;
         for (slots, (other, _)) in self.pipes.iter().zip(PIPES) {
-            for (slot, back) in slots.iter().zip(1..) {
-                let earlier = slot.seen_by(certainty);
-                // A pipe reads its sources in order, but may write a result after it has read the next instruction's.
-                if if pipe == Some(other) {
-                    earlier.writes.meets(later.named)
-                } else {
-                    earlier.blocks(later.all).is_some()
-                } {
-                    let need = need.get_or_insert(Need { wait: (other, LONGEST_DISTANCE), is_for_unmasked: false });
-                    need.wait = (if need.wait.0 == other { other } else { Pipe::All }, need.wait.1.min(back));
-                    need.is_for_unmasked |= slot.has_unmasked;
-                }
-            }
+            // A pipe reads its sources in order, but may write a result after it has read the next instruction's.
+            let later =
+                if pipe == Some(other) { Touched { reads: later.named, ..Touched::default() } } else { later.all };
+            let blocks = |slot: &Slot| slot.seen_by(certainty).blocks(later).is_some();
+            let Some(nearest) = slots.iter().position(blocks) else { continue };
+            let need = need.get_or_insert(Need { wait: (other, LONGEST_DISTANCE), is_for_unmasked: false });
+            need.wait = (if need.wait.0 == other { other } else { Pipe::All }, need.wait.1.min(nearest as u8 + 1));
+            need.is_for_unmasked |= slots.range(nearest..).any(|slot| slot.has_unmasked && blocks(slot));
         }
         need
     }
 
     pub fn tokens(&self, later: &Footprint, certainty: Certainty) -> impl Iterator<Item = Need<(TokenUse, u8)>> {
-        self.tokens.iter().zip(0..).filter_map(move |(slot, token)| {
+        let tokens = if self.in_tokens.blocks(later.all).is_some() { &self.tokens[..] } else { &[] };
+        tokens.iter().zip(0..).filter_map(move |(slot, token)| {
             let how = slot.seen_by(certainty).blocks(later.all)?;
             Some(Need { wait: (how, token), is_for_unmasked: slot.has_unmasked })
         })
@@ -225,6 +227,9 @@ impl Pending {
 
     pub fn settle_token(&mut self, (how, token): (TokenUse, u8), certainty: Certainty) {
         self.tokens[usize::from(token)].settle(how, certainty);
+        if certainty == Certainty::Sure {
+            self.in_tokens = self.tokens.iter().fold(Touched::default(), |all, slot| all | slot.seen_by(certainty));
+        }
     }
 
     /// Records an instruction that has been issued, with its annotation.
@@ -232,9 +237,10 @@ impl Pending {
         let slot = Slot { awaited: footprint.lasting, doubtful: Touched::default(), has_unmasked: inst.no_mask };
         if let Some((TokenUse::Set, token)) = inst.swsb.token {
             self.tokens[usize::from(token)].merge(&slot);
+            self.in_tokens = self.in_tokens | slot.awaited;
         } else if let Some(index) = PIPES.iter().position(|it| Some(it.0) == pipe) {
             self.pipes[index].truncate(PIPES[index].1 - 1);
-            self.pipes[index].insert(0, slot);
+            self.pipes[index].push_front(slot);
         }
     }
 }

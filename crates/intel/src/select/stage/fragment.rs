@@ -1,13 +1,14 @@
 //! A fragment's inputs, and the ways in which it stops being covered.
 
 use prismc_ir::{Builtin, Derivative, Interpolation, Sampling, Slot, Value};
+use prismc_machine::select::is_nearly_last;
 use prismc_machine::{self as machine, Constraint, Kind, Reg};
 
 use super::vertex::length_of;
 use crate::Gpu;
 use crate::abi::{Attribute, FragmentAbi, PixelInput, StageAbi, Varying};
 use crate::backend::description::{Operation, lanes, state};
-use crate::isa::{Condition, Inst, Math, Op, Operand, Predicate, Reduction, Region, Type};
+use crate::isa::{Condition, Inst, Op, Operand, Predicate, Reduction, Region, Type};
 use crate::select::build::{Assembly, Span, form, form_in_rows};
 use crate::select::flag::COVERED;
 use crate::select::interface::{Input, Survey};
@@ -57,7 +58,7 @@ pub(in crate::select) fn fragment_inputs(survey: &Survey) -> Result<FragmentAbi>
                 }
             }
             (_, Slot::Builtin(Builtin::FragCoord, 2)) => abi.inputs.insert(PixelInput::Depth),
-            (_, Slot::Builtin(Builtin::FragCoord, 3)) => abi.inputs.insert(PixelInput::W),
+            (_, Slot::Builtin(Builtin::FragW, _)) => abi.inputs.insert(PixelInput::W),
             (_, Slot::Builtin(Builtin::SampleMask, _)) => abi.inputs.insert(PixelInput::Coverage),
             _ => {}
         }
@@ -148,7 +149,8 @@ impl<'a> Selector<'a> {
         }
         let Slot::Builtin(builtin, component) = slot else { return None };
         let field = |this: &mut Self, (address, first): (u32, u32), bits: u32| {
-            let shifted = this.alu(Op::Shr, Type::Ud, &[payload(address, Type::Uw), int(first)]);
+            let word = payload(address, Type::Uw);
+            let shifted = if first == 0 { word } else { this.alu(Op::Shr, Type::Ud, &[word, int(first)]) };
             this.alu(Op::And, Type::Ud, &[shifted, int((1 << bits) - 1)])
         };
         Some(match (builtin, component) {
@@ -158,9 +160,7 @@ impl<'a> Selector<'a> {
                 self.alu(Op::Add, Type::F, &[corner, float(0.5)])
             }
             (Builtin::FragCoord, 2) => self.pixel_input(PixelInput::Depth, 0),
-            (Builtin::FragCoord, _) => {
-                self.alu(Op::Math(Math::Inverse), Type::F, &[self.pixel_input(PixelInput::W, 0).typed(Type::F)])
-            }
+            (Builtin::FragW, _) => self.pixel_input(PixelInput::W, 0),
             (Builtin::SampleMask, _) => self.pixel_input(PixelInput::Coverage, 0),
             (Builtin::SampleId, _) => int(0),
             (Builtin::SamplePosition, _) => float(0.5),
@@ -196,7 +196,8 @@ impl<'a> Selector<'a> {
     }
 
     /// Clears the lanes' bits of the coverage. Then they halt, or if they stay as helpers, quads with nothing covered do.
-    pub(in crate::select) fn discard(&mut self, condition: Value, stays_as_helper: bool) {
+    pub(in crate::select) fn discard(&mut self, value: Value, stays_as_helper: bool) {
+        let condition = self.func.args(value)[0];
         let (test, sources) = self.negated_test(condition);
         let on_coverage = |inst: Inst, predicate| Operation {
             writes: state::COVERAGE,
@@ -208,7 +209,11 @@ impl<'a> Selector<'a> {
             &sources,
             &[],
         );
+        if is_nearly_last(self.func, value) {
+            return;
+        }
         let halt = Inst::bare(Op::Halt, self.width);
+        self.halts = true;
         if stays_as_helper {
             let reduction = Reduction::Any(if self.gpu == Gpu::Dg2 { 4 } else { self.width });
             self.push(on_coverage(halt, Predicate { reduction, invert: true }), None, &[], &[]);

@@ -36,7 +36,7 @@ impl Selector<'_> {
                 .collect();
             self.lane_payload(&words)
         }));
-        if self.fragment().discards {
+        if self.halts {
             self.out.part = Part::Branch;
             self.push(Operation::from(Inst::bare(Op::HaltTarget, self.width)), None, &[], &[]);
             self.start_next_block();

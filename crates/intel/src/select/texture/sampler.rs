@@ -7,7 +7,7 @@ use crate::backend::description::state;
 use crate::isa::{Message, Op, Sample, SampleOp, Type};
 use crate::select::Selector;
 use crate::select::build::form_in_rows;
-use crate::select::message::{Bound, Envelope, Payload};
+use crate::select::message::{Bound, Envelope, NO_PAYLOAD, Payload};
 use crate::select::source::{Source, int, payload};
 use crate::select::values::{Key, Words};
 
@@ -123,10 +123,16 @@ impl Selector<'_> {
         let (parameters, native) = (&request.parameters[..], self.gpu.native_width() as u8);
         let length = u8::from(header.is_some()) + parameters.len() as u8 * self.unit_registers();
         let has_gradients = matches!(request.op, SampleOp::Gradients | SampleOp::GradientsCompare);
+        if request.has_half_parameters && self.width == self.message_lanes() {
+            let rows = self.slice_payload(parameters, 0..self.width, Type::Uw);
+            let payloads = header.map_or([rows, NO_PAYLOAD], |header| [header, rows]);
+            return self.send_for_lanes(request.envelope(self.width, header.is_some()), count, payloads);
+        }
         if request.has_half_parameters || (self.width > native && (has_gradients || length > LONGEST_PAYLOAD)) {
-            let ty = if request.has_half_parameters { Type::Uw } else { Type::Ud };
-            let envelope = request.envelope(native, header.is_some());
-            return self.send_in_slices(|_| envelope, header, ([parameters, &[]], ty), request.wanted);
+            let (step, ty) =
+                if request.has_half_parameters { (self.message_lanes(), Type::Uw) } else { (native, Type::Ud) };
+            let envelope = request.envelope(step, header.is_some());
+            return self.send_in_slices(step, |_| envelope, header, ([parameters, &[]], ty), request.wanted);
         }
         // A parameter that is a payload by itself needs no copy, even if something else reads it later.
         let payloads = match header {

@@ -68,7 +68,7 @@ impl Selector<'_> {
             Envelope::new(message, bound, state::MEMORY, if image.op.kind.writes() { state::MEMORY } else { 0 })
         };
         let results = if gpu == Gpu::Dg2 && self.width > 8 {
-            self.send_in_slices(envelope, None, ([&coordinates, &data], Type::Ud), (1 << count) - 1)
+            self.send_in_slices(8, envelope, None, ([&coordinates, &data], Type::Ud), (1 << count) - 1)
         } else {
             let payloads = self.lane_payloads(&coordinates, &data);
             self.send_for_lanes(envelope(0), count, payloads)

@@ -50,12 +50,12 @@ pub(super) fn split_term(func: &Function, value: Value) -> (Option<Value>, i64) 
     }
 }
 
-pub(super) fn plan(shader: &Shader, config: Config) -> Plan {
+pub(super) fn plan(shader: &Shader, config: Config, live: &Liveness) -> Plan {
     let mut search = Search {
         shader,
         config,
-        live: Liveness::new(shader, config),
-        aliasing: Aliasing::new(shader),
+        live,
+        aliasing: Aliasing::of_effects(shader, &live.effects),
         divergence: None,
         open: Vec::new(),
         spare: Vec::new(),
@@ -68,7 +68,7 @@ pub(super) fn plan(shader: &Shader, config: Config) -> Plan {
 struct Search<'a> {
     shader: &'a Shader,
     config: Config<'a>,
-    live: Liveness,
+    live: &'a Liveness,
     aliasing: Aliasing,
     /// Worked out when a group first needs it.
     divergence: Option<Divergence>,

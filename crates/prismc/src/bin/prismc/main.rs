@@ -14,6 +14,7 @@ mod stats;
 mod unsupported;
 mod worker;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
@@ -96,10 +97,16 @@ fn execute_with_room(command: Command) -> Result<(), Failure> {
     }
 }
 
+fn command(arguments: Vec<OsString>) -> Result<Command, Failure> {
+    Ok(match args::usual_opt(&arguments) {
+        Some(args) => Command::Opt(args),
+        None => CommandLine::parse_from(spirv_opt::translate(arguments.into_iter())?).command,
+    })
+}
+
 fn main() -> ExitCode {
     batch::capture_panics();
-    let result = spirv_opt::translate(std::env::args_os())
-        .and_then(|arguments| execute_with_room(CommandLine::parse_from(arguments).command));
+    let result = command(std::env::args_os().collect()).and_then(execute_with_room);
     if let Err(Failure::Usage(message) | Failure::Message(message)) = &result {
         output::error(message);
     }

@@ -41,7 +41,10 @@ fn options(args: &OptArgs) -> Result<Options, Failure> {
     if let Some(unknown) = args.only.iter().find(|name| Pass::all().all(|pass| pass.name() != *name)) {
         return Err(Failure::Usage(format!("unknown pass `{unknown}`; `prismc passes` lists them")));
     }
-    let mut others = Pass::all().filter(|pass| !args.optimize && args.only.iter().all(|name| name != pass.name()));
+    if args.optimize {
+        return Ok(options);
+    }
+    let mut others = Pass::all().filter(|pass| args.only.iter().all(|name| name != pass.name()));
     Ok(others.try_fold(options, |options, pass| options.disable(pass.name()))?)
 }
 

@@ -2,6 +2,7 @@
 
 mod cost;
 mod shader;
+mod usual;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use prismc::Target;
 
 pub use cost::*;
 pub use shader::ShaderArgs;
+pub use usual::usual_opt;
 
 /// An optimizing GPU shader compiler and offline analyzer.
 ///
@@ -132,7 +134,7 @@ pub struct DisasmArgs {
     pub subgroup_size: Option<u32>,
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default, PartialEq)]
 #[command(args_override_self = true)]
 #[command(after_help = "spirv-opt's other flags are taken too: -Os, -Oconfig=FILE, and those of its single passes.
 
@@ -178,12 +180,13 @@ pub struct OptArgs {
 }
 
 /// Values by `SpecId`.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Defaults(pub Vec<(u32, String)>);
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
 pub enum OptOutput {
     /// A SPIR-V module
+    #[default]
     Spv,
     /// The IR as text
     Ir,

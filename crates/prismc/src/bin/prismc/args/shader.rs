@@ -7,7 +7,7 @@ use prismc::Options;
 
 use crate::Failure;
 
-#[derive(Args)]
+#[derive(Args, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Shader options")]
 pub struct ShaderArgs {
     /// Define a GLSL macro
