@@ -426,7 +426,14 @@ impl Reader<'_> {
 
     fn make_memory_type(&mut self, ty: Ty, layout: Option<MatrixLayout>) -> Result<MemType> {
         let info = self.types[ty];
-        let missing = |decoration: &str| error!("type %{} is in a buffer but lacks {decoration}", info.id);
+        // Lowering takes for granted that every scalar is aligned to its size, as all of Vulkan's layouts have it.
+        let aligned = |bytes: Option<u32>, decoration: &str, align: u32| match bytes {
+            None => Err(error!("type %{} is in a buffer but lacks {decoration}", info.id)),
+            Some(bytes) if bytes.is_multiple_of(align) => Ok(bytes),
+            Some(bytes) => {
+                Err(error!("type %{} has {decoration} of {bytes}, which is no multiple of {align}", info.id))
+            }
+        };
         let kind = match info.kind {
             Kind::Scalar { signed, .. } => MemTypeKind::Value { ty: info.leaf, signed },
             Kind::Vector { element, .. } => {
@@ -441,7 +448,7 @@ impl Reader<'_> {
                 let Some(MatrixLayout { stride, row_major }) = layout else {
                     return Ok(self.shader.types.matrix(column, count));
                 };
-                let stride = stride.ok_or_else(|| missing("a MatrixStride"))?;
+                let stride = aligned(stride, "a MatrixStride", column.scalar.bytes())?;
                 MemTypeKind::Matrix { column, columns: count, stride, row_major }
             }
             Kind::Array { element, length, stride, spec } => {
@@ -449,7 +456,7 @@ impl Reader<'_> {
                 if layout.is_none() {
                     return Ok(self.shader.types.array(element, length, overridable));
                 }
-                let stride = stride.ok_or_else(|| missing("an ArrayStride"))?;
+                let stride = aligned(stride, "an ArrayStride", self.shader.types.align(element))?;
                 MemTypeKind::Array { element, length, stride, overridable }
             }
             Kind::Struct { count, .. } => {
@@ -458,7 +465,7 @@ impl Reader<'_> {
                     let member = self.types.members(ty)[index];
                     let ty = self.memory_type(member.ty, layout.map(|_| member.matrix))?;
                     let (offset, io) = match layout {
-                        Some(_) => (member.offset.ok_or_else(|| missing("an Offset"))?, Io::default()),
+                        Some(_) => (aligned(member.offset, "an Offset", self.shader.types.align(ty))?, Io::default()),
                         None => (0, member.qualifiers.io),
                     };
                     members.push(prismc_ir::Member { ty, offset, io });

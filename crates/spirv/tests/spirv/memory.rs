@@ -117,3 +117,27 @@ fn a_non_uniform_index_marks_what_it_reaches() {
     let output = round_trip(&glsl("frag", source));
     assert_eq!(decorated(&output, Decoration::NonUniform), [Op::AccessChain, Op::Load, Op::SampledImage]);
 }
+
+#[test]
+fn layouts_that_misalign_a_scalar_are_refused() {
+    let declarations = "%float = OpTypeFloat 32; %column = OpTypeVector %float 2; %matrix = OpTypeMatrix %column 2
+        %pair = OpTypeArray %matrix %2; %Push = OpTypeStruct %pair; %to_push = OpTypePointer PushConstant %Push
+        %to_float = OpTypePointer PushConstant %float; %push = OpVariable %to_push PushConstant";
+    let body = "%at = OpAccessChain %to_float %push %0 %1 %1 %1; %y = OpLoad %float %at; %z = OpBitcast %uint %y
+        OpStore %element %z; OpReturn; OpFunctionEnd";
+    let read = |offset: u32, array: u32, matrix: u32| {
+        let annotations = format!(
+            "OpDecorate %Push Block; OpDecorate %pair ArrayStride {array}; OpMemberDecorate %Push 0 Offset {offset}
+            OpMemberDecorate %Push 0 MatrixStride {matrix}; OpMemberDecorate %Push 0 ColMajor"
+        );
+        let words = crate::assembled_kernel(0, &annotations, declarations, body);
+        let read = prismc_spirv::Module::parse(&words).unwrap().read(0, &Default::default());
+        read.err().map(|error| error.to_string())
+    };
+    assert_eq!(read(4, 20, 8), None);
+    for (error, named) in
+        [(read(2, 20, 8), "Offset of 2"), (read(4, 22, 8), "ArrayStride of 22"), (read(4, 20, 9), "MatrixStride of 9")]
+    {
+        assert!(error.as_ref().is_some_and(|error| error.contains(named)), "{error:?}");
+    }
+}
