@@ -11,8 +11,8 @@
 use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Value};
 
 use super::edit::{self, Replacements};
-use super::memory::Aliasing;
-use super::writes::{Area, Write, gather_writes};
+use super::memory::{Aliasing, Area};
+use super::writes::{Write, gather_writes};
 
 /// How many accesses are remembered, which keeps the pass linear.
 const WINDOW: usize = 64;
@@ -135,7 +135,7 @@ impl Forwarder<'_> {
             self.changed = true;
             return edit::redefine(self.func, load, Op::Extract(index as u8), self.func.ty(load), &[whole]);
         }
-        let area = Area::of(self.shader, place);
+        let area = Area::of(self.shader, place.var());
         for known in self.known[self.oldest..].iter_mut().filter(|known| known.unseen && known.area == area) {
             known.unseen = are_apart(self.shader, func, load, known);
         }
@@ -153,7 +153,7 @@ impl Forwarder<'_> {
         self.remember(Known {
             access: store,
             place,
-            area: Area::of(self.shader, place),
+            area: Area::of(self.shader, place.var()),
             value,
             holds: true,
             unseen: true,

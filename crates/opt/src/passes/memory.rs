@@ -97,7 +97,7 @@ pub(crate) enum Overlap {
     Shared,
 }
 
-pub(crate) fn overlap_class(shader: &Shader, var: Var) -> Overlap {
+fn overlap_class(shader: &Shader, var: Var) -> Overlap {
     let variable = &shader.vars[var];
     match variable.space {
         _ if variable.flags.contains(VarFlags::RESTRICT) => Overlap::Nothing,
@@ -109,6 +109,24 @@ pub(crate) fn overlap_class(shader: &Shader, var: Var) -> Overlap {
             None => Overlap::Nothing,
         },
         _ => Overlap::Nothing,
+    }
+}
+
+/// Accesses can overlap only within one area.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Area {
+    Own(Var),
+    Common(Overlap),
+}
+
+impl Area {
+    /// `None` stands for what an address points to.
+    pub fn of(shader: &Shader, var: Option<Var>) -> Self {
+        match var.map(|var| (var, overlap_class(shader, var))) {
+            Some((var, Overlap::Nothing)) => Self::Own(var),
+            Some((_, class)) => Self::Common(class),
+            None => Self::Common(Overlap::Buffers),
+        }
     }
 }
 

@@ -1,25 +1,8 @@
 //! What an instruction or a whole region may write, going by variables alone.
 
-use prismc_ir::{Function, IdVec, Op, Place, RegionId, Shader, Space, Var};
+use prismc_ir::{Function, IdVec, Op, Place, RegionId, Shader, Space};
 
-use super::memory::{Overlap, opaque_effects_reach, overlap_class};
-
-/// Places can overlap only within one area.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Area {
-    Own(Var),
-    Common(Overlap),
-}
-
-impl Area {
-    pub fn of(shader: &Shader, place: Place) -> Self {
-        match place.var().map(|var| (var, overlap_class(shader, var))) {
-            Some((var, Overlap::Nothing)) => Self::Own(var),
-            Some((_, class)) => Self::Common(class),
-            None => Self::Common(Overlap::Buffers),
-        }
-    }
-}
+use super::memory::{Area, opaque_effects_reach};
 
 /// What an instruction may change, whatever its operands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +18,8 @@ impl Write {
     pub fn of(shader: &Shader, op: Op) -> Option<Self> {
         match op {
             _ if !op.has_side_effects() => None,
-            Op::Store(place) | Op::Atomic(place, ..) => Some(Self::To(Area::of(shader, place))),
-            Op::Image(image) => Some(Self::To(Area::of(shader, Place::Path(image.image)))),
+            Op::Store(place) | Op::Atomic(place, ..) => Some(Self::To(Area::of(shader, place.var()))),
+            Op::Image(image) => Some(Self::To(Area::of(shader, Some(image.image)))),
             Op::Barrier(_) => Some(Self::Barrier),
             Op::EmitVertex => Some(Self::EmitVertex),
             Op::Opaque(..) => Some(Self::Opaque),

@@ -9,7 +9,7 @@ use prismc_ir::{Alu, Block, Divergence, Flags, Function, Op, Place, Shader, Spac
 
 use super::plan::{Access, Limits, Plan};
 use crate::liveness::Liveness;
-use crate::passes::memory::{Aliasing, Overlap, overlap_class};
+use crate::passes::memory::{Aliasing, Area};
 use crate::{Config, Pass};
 
 /// Bounds on the open groups and on the stores in one, which keep the search linear.
@@ -204,8 +204,7 @@ impl Search<'_> {
 
 /// Whether two variables may share memory. `None` stands for what an address points to.
 fn may_overlap(shader: &Shader, a: Option<Var>, b: Option<Var>) -> bool {
-    let [a_class, b_class] = [a, b].map(|var| var.map_or(Overlap::Buffers, |var| overlap_class(shader, var)));
-    a == b || (a_class == b_class && a_class != Overlap::Nothing)
+    a == b || Area::of(shader, a) == Area::of(shader, b)
 }
 
 /// The least range that holds both.
