@@ -13,6 +13,8 @@ pub(super) struct Jumps {
     pub exits: [u32; 2],
     /// Some lanes that enter it never get to its end.
     pub loses_lanes: bool,
+    /// The most regions with masks that nest from this one inwards.
+    pub divergent_levels: u32,
     /// How many regions are around it.
     depth: u32,
     /// The arm being walked.
@@ -72,6 +74,7 @@ impl Usage {
             top: Value(0),
             outermost_loop: None,
             depth: 0,
+            divergent_levels: 0,
             discards: false,
             may_hang: false,
         };
@@ -93,6 +96,8 @@ struct Scan<'a> {
     top: Value,
     outermost_loop: Option<Value>,
     depth: u32,
+    /// The most of the regions so far inside the open one.
+    divergent_levels: u32,
     discards: bool,
     may_hang: bool,
 }
@@ -140,12 +145,16 @@ impl Scan<'_> {
         self.outermost_loop = around.or(is_loop.then_some(value));
         self.depth += 1;
         self.usage.regions[id].depth = self.depth;
-        let mut outermost = u32::MAX;
+        let (mut outermost, levels_before) = (u32::MAX, std::mem::take(&mut self.divergent_levels));
         for (index, &arm) in region.arms.iter().enumerate() {
             self.usage.regions[id].arm = index;
             outermost = outermost.min(self.block(arm));
         }
         self.usage.regions[id].loses_lanes = outermost < self.depth;
+        let is_divergent_if =
+            region.kind == RegionKind::If && self.divergence.is_divergent(self.shader.func.args(value)[0]);
+        let levels = self.divergent_levels + u32::from(is_divergent_if || self.divergence.has_divergent_exit(id));
+        (self.usage.regions[id].divergent_levels, self.divergent_levels) = (levels, levels.max(levels_before));
         self.may_hang |= self.discards && is_loop;
         self.outermost_loop = around;
         self.depth -= 1;

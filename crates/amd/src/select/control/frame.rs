@@ -4,6 +4,7 @@ use prismc_ir::{RegionId, Type, Value};
 use prismc_machine::{BlockId, Graph, Operand, Part};
 use smallvec::SmallVec;
 
+use super::saved::Saved;
 use crate::backend::{SGPR, VGPR, sgprs};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Flags, Modifiers};
@@ -22,7 +23,7 @@ pub(super) enum Masking {
     /// They all come at once.
     None,
     /// All that entered come: this mask.
-    Restore(Operand),
+    Restore(Saved),
     /// Some leave for elsewhere, so each jump adds its lanes to the frame's first variable.
     Collect,
 }
@@ -98,8 +99,9 @@ impl Selector<'_> {
         }
         let is_masked = frame.masking != Masking::None;
         if is_masked {
-            let lanes = if let Masking::Restore(saved) = frame.masking { Some(saved) } else { own.next() };
             self.out.part = Part::Head;
+            let lanes =
+                if let Masking::Restore(saved) = frame.masking { Some(self.saved_mask(saved)) } else { own.next() };
             self.set_exec(s_mov_b64, &[lanes.expect("a collecting frame has a variable")]);
             self.out.part = Part::Body;
         } else if frame.arguments.len() > 1 {

@@ -16,6 +16,7 @@
 
 mod frame;
 mod helpers;
+mod saved;
 
 use prismc_ir::{Block, Op as IrOp, RegionId, RegionKind, Type, Value};
 use prismc_machine::{BlockId, Constraint, Graph, Operand, Part};
@@ -26,6 +27,7 @@ use crate::backend::{SGPR, VCC, VGPR};
 use crate::isa::Modifiers;
 use crate::isa::Opcode::*;
 use frame::{Frame, Join, Label, MaskVariable, Masking};
+use saved::{MaskStack, Saved};
 
 #[derive(Default)]
 pub(super) struct Control {
@@ -35,6 +37,7 @@ pub(super) struct Control {
     frames: Vec<Frame>,
     /// The masks that change as the wave goes, at this point. Joins put them in SSA form.
     variables: Vec<MaskVariable>,
+    stack: MaskStack,
     loop_depth: u32,
     /// Helper lanes are on, and the first of `variables` tells the lanes that are real.
     has_helpers: bool,
@@ -66,8 +69,14 @@ impl Selector<'_> {
             self.out.position = inst.pos.0;
             self.descriptors.block = block;
             match inst.op {
-                IrOp::Region(region) if !self.region(value, region)? => return Ok(false),
-                IrOp::Region(_) => {}
+                IrOp::Region(region) => {
+                    let top = self.control.stack.top;
+                    let is_reached = self.region(value, region)?;
+                    self.control.stack.top = top;
+                    if !is_reached {
+                        return Ok(false);
+                    }
+                }
                 op if op.is_terminator() => {}
                 _ => self.instruction(value).map_err(|error| self.locate(value, error))?,
             }
@@ -86,7 +95,7 @@ impl Selector<'_> {
         }
         let masking = match (self.divergence.has_divergent_exit(id), self.usage.regions[id].loses_lanes) {
             (false, _) => Masking::None,
-            (true, false) => Masking::Restore(self.mask_op(s_mov_b64, &[self.exec()])),
+            (true, false) => Masking::Restore(self.save_exec(id)),
             (true, true) => Masking::Collect,
         };
         self.open_frame(Label::Exit(id), masking, &region.results);
@@ -97,6 +106,11 @@ impl Selector<'_> {
             RegionKind::Switch(_) => return unsupported("a switch in lowered code"),
         }
         Ok(self.close_region(id))
+    }
+
+    fn save_exec(&mut self, id: RegionId) -> Saved {
+        let copy = self.mask_op(s_mov_b64, &[self.exec()]);
+        self.save_mask(id, copy)
     }
 
     fn close_region(&mut self, id: RegionId) -> bool {
@@ -142,12 +156,14 @@ impl Selector<'_> {
 
         let (condition, negated) = self.condition(condition);
         let (mask, negated) = (self.operand(condition), negated != (first == 1));
-        let saved = self.new_mask();
+        let before = self.new_mask();
+        let saved = if self.stacks_masks(id) { self.save_exec(id) } else { Saved::Operand(before) };
+        let saved_condition = (!keeps_exec).then(|| self.save_mask(id, mask));
         let masking = if jumps.loses_lanes && guard.is_none() { Masking::Collect } else { Masking::Restore(saved) };
         self.open_frame(Label::Exit(id), masking, if guard.is_some() { &[] } else { &region.results });
         self.out.part = Part::Tail;
         self.salu_into(
-            &[saved],
+            &[before],
             self.for_masks(if negated { s_andn1_saveexec_b64 } else { s_and_saveexec_b64 }),
             &[mask],
         );
@@ -160,10 +176,10 @@ impl Selector<'_> {
         let between = self.top_frame().between_arms.take().expect("the first arm was open");
         self.start_join(&between);
         self.out.part = if guard.is_some() { Part::Head } else { Part::Tail };
-        match (keeps_exec, negated) {
-            (true, _) => self.set_exec(s_andn2_b64, &[saved, self.exec()]),
-            (_, false) => self.set_exec(s_andn2_b64, &[saved, mask]),
-            (_, true) => self.set_exec(s_and_b64, &[saved, mask]),
+        let before = self.saved_mask(saved);
+        match saved_condition.map(|saved| self.saved_mask(saved)) {
+            None => self.set_exec(s_andn2_b64, &[before, self.exec()]),
+            Some(mask) => self.set_exec(if negated { s_and_b64 } else { s_andn2_b64 }, &[before, mask]),
         }
         let second = region.arms[1 - first];
         if guard.is_none() {
