@@ -28,6 +28,10 @@ impl Target for G13 {
         backend::PASSES
     }
 
+    fn key_statistics(&self) -> &'static [&'static str] {
+        &["Instructions", "ALU", "GPRs", "Threads", "Spills", "Preamble instructions", "Code size"]
+    }
+
     fn has_subgroup_size(&self, lanes: u32) -> bool {
         lanes == LANES
     }

@@ -44,6 +44,10 @@ impl Target for Gfx1030 {
         &PASSES
     }
 
+    fn key_statistics(&self) -> &'static [&'static str] {
+        &["Instructions", "Inverse Throughput", "Latency", "VGPRs", "Subgroups per SIMD", "Spilled VGPRs", "Code size"]
+    }
+
     fn has_subgroup_size(&self, lanes: u32) -> bool {
         wave_of(lanes).is_ok()
     }

@@ -54,7 +54,7 @@ pub fn workload(shader: &Shader, seed: u64) -> Result<Workload, RunError> {
             _ => {}
         }
     }
-    Ok(Workload { resources: generator.resources, push_constants, launch })
+    Ok(Workload { resources: generator.resources, push_constants, ..Workload::new(launch) })
 }
 
 #[derive(Clone, Copy, Default)]

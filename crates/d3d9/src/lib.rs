@@ -20,7 +20,7 @@ mod table;
 mod translate;
 mod validate;
 
-use prismc_ir::{Shader, Var};
+use prismc_ir::{Limits, Shader, Var};
 
 pub use decode::is_bytecode;
 pub use error::{Error, Result};
@@ -42,6 +42,7 @@ pub struct Options<'a> {
     pub overrides: &'a [(String, String)],
     /// A file name for the program's assembly. With one, instructions get their lines there as source positions.
     pub listing_name: Option<&'a str>,
+    pub limits: Limits,
 }
 
 /// A program in IR.

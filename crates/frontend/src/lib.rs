@@ -52,6 +52,8 @@ pub struct Options {
     pub overrides: Vec<(String, String)>,
     /// The outputs of the stage before. A GLSL input without a location takes that of the one with its name.
     pub earlier_outputs: Vec<NamedOutput>,
+    /// The one on size holds for the source together with all that it includes.
+    pub limits: prismc_ir::Limits,
 }
 
 /// An output of a GLSL shader.
@@ -94,7 +96,23 @@ pub fn compile(language: Language, path: &Path, source: &[u8], options: &Options
         let message = format!("this build cannot read the language: enable the cargo feature `{feature}`");
         return Err(Error::new(path, message));
     };
-    front_end(path, &decode(source), options)
+    let text = decode(source);
+    with_stack(path, &text, || front_end(path, &text, options))
+}
+
+/// Runs `work` with enough stack for glslang and naga, which recurse once for each operator of a chain such as `a + b + c`.
+fn with_stack<T>(path: &Path, text: &str, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    const MOST_PUNCTUATION: usize = 1 << 18;
+    const BYTES_PER_OPERATOR: usize = if cfg!(debug_assertions) { 8 << 10 } else { 2 << 10 };
+    /// For nested statements, which both parsers bound.
+    const BASE_BYTES: usize = 32 << 20;
+    let punctuation = |statement: &str| statement.bytes().filter(u8::is_ascii_punctuation).count();
+    let longest = text.split([';', '{', '}']).map(punctuation).max().unwrap_or(0);
+    if longest > MOST_PUNCTUATION {
+        return Err(Error::new(path, format!("a statement has more than {MOST_PUNCTUATION} operators and separators")));
+    }
+    let needed = BASE_BYTES + longest * BYTES_PER_OPERATOR;
+    stacker::maybe_grow(needed, needed + BASE_BYTES, work)
 }
 
 /// Source bytes as text with plain line ends and no byte order mark.

@@ -38,6 +38,10 @@ impl Target for Gpu {
         &PASSES
     }
 
+    fn key_statistics(&self) -> &'static [&'static str] {
+        &["Instructions", "Cycles", "SENDs", "Max live registers", "Max dispatch width", "Spills", "Code size"]
+    }
+
     fn has_subgroup_size(&self, lanes: u32) -> bool {
         self.widths().contains(&lanes)
     }

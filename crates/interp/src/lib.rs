@@ -34,7 +34,7 @@ pub use io::output_of;
 pub struct Options {
     /// A power of two from 4 to 64.
     pub subgroup_size: u32,
-    /// The run times out after this many instructions, counted once for each subgroup.
+    /// The run times out after this many instructions, counted once for each subgroup, or at the workload's own limit.
     pub step_limit: u64,
     /// With `false`, arithmetic that reads or gives a denormal `f32` has no single answer.
     pub keeps_denormals: bool,
@@ -42,7 +42,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { subgroup_size: 64, step_limit: 100_000_000, keeps_denormals: true }
+        Self { subgroup_size: 64, step_limit: u64::MAX, keeps_denormals: true }
     }
 }
 

@@ -58,7 +58,7 @@ impl<'a> Program<'a> {
                 Vec::new()
             },
             subgroup_size: options.subgroup_size as usize,
-            step_limit: options.step_limit,
+            step_limit: options.step_limit.min(workload.step_limit / u64::from(options.subgroup_size)),
             keeps_denormals: options.keeps_denormals,
             deviation: None,
             columns: IdVec::filled(func.insts.len(), 0),

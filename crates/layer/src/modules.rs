@@ -8,12 +8,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{env, thread};
+use std::{env, panic};
 
 use prismc_spirv_opt::Options;
-
-/// The application's thread may have a small stack. Only the pages that are used cost memory.
-const STACK_BYTES: usize = 256 << 20;
 
 static SEEN: AtomicU64 = AtomicU64::new(0);
 static PASSED_ON: AtomicU64 = AtomicU64::new(0);
@@ -29,7 +26,7 @@ pub fn optimize(words: &[u32]) -> Option<Vec<u32>> {
         complain(format_args!("{name}: cannot be captured in {}: {error}", folder.display()));
     }
     let seen = SEEN.fetch_add(1, Ordering::Relaxed) + 1;
-    match on_own_thread(words) {
+    match attempt(words) {
         Ok(optimized) => {
             log(format_args!("{name}: optimized from {} to {} words", words.len(), optimized.len()));
             Some(optimized)
@@ -42,15 +39,11 @@ pub fn optimize(words: &[u32]) -> Option<Vec<u32>> {
     }
 }
 
-/// The thread also keeps a panic from reaching the application.
-fn on_own_thread(words: &[u32]) -> Result<Vec<u32>, String> {
-    thread::scope(|scope| {
-        let options = Options::new().exact_floats(env::var_os("PRISMC_LAYER_EXACT_FLOATS").is_some_and(|on| on == "1"));
-        let work = move || prismc_spirv_opt::optimize(words, &options).map_err(|error| error.to_string());
-        let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let worker = worker.map_err(|error| format!("cannot start a thread: {error}"))?;
-        worker.join().unwrap_or_else(|_| Err("internal error".to_owned()))
-    })
+/// A panic must not reach the application.
+fn attempt(words: &[u32]) -> Result<Vec<u32>, String> {
+    let options = Options::new().exact_floats(env::var_os("PRISMC_LAYER_EXACT_FLOATS").is_some_and(|on| on == "1"));
+    let work = || prismc_spirv_opt::optimize(words, &options).map_err(|error| error.to_string());
+    panic::catch_unwind(work).unwrap_or_else(|_| Err("internal error".to_owned()))
 }
 
 fn capture(folder: &Path, name: &str, words: &[u32]) -> io::Result<()> {

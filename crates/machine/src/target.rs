@@ -22,6 +22,9 @@ pub trait Target: Sync {
     /// The name and description of each optimization that it runs on machine code.
     fn passes(&self) -> &'static [(&'static str, &'static str)];
 
+    /// The names of the few statistics that say most about a shader's cost.
+    fn key_statistics(&self) -> &'static [&'static str];
+
     /// Whether the hardware has subgroups of this many lanes.
     fn has_subgroup_size(&self, lanes: u32) -> bool;
 

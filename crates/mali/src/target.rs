@@ -11,6 +11,7 @@ use prismc_workload::{Outcome, Output, Outputs, RunError, Workload};
 
 use crate::abi::{StageAbi, VIEWPORT_OFFSET, VIEWPORT_SCALE, Varying};
 use crate::backend::{self, Binary};
+use crate::isa::Architecture;
 use crate::stats::{self, Foreign, Measured};
 use crate::{Gpu, emit, sim};
 
@@ -34,6 +35,15 @@ impl Target for &'static Gpu {
 
     fn narrows_relaxed(&self) -> bool {
         crate::lower::options(self).narrows_relaxed
+    }
+
+    fn key_statistics(&self) -> &'static [&'static str] {
+        match self.architecture() {
+            Architecture::Bifrost => {
+                &["Instructions", "Cycles", "Clauses", "Registers used", "Threads", "Spills", "Code size"]
+            }
+            Architecture::Valhall => &["Instructions", "Cycles", "Registers used", "Threads", "Spills", "Code size"],
+        }
     }
 
     fn has_subgroup_size(&self, lanes: u32) -> bool {

@@ -95,4 +95,5 @@ pub struct Settings<'a> {
     pub remarks: Option<&'a Remarks>,
     /// Verifies the IR after each step. In debug builds, the environment variable `PRISMC_VERIFY` does so too.
     pub verify: bool,
+    pub limits: prismc_ir::Limits,
 }

@@ -1,6 +1,6 @@
 //! The order of the passes.
 
-use prismc_ir::{Flags, Function, Op, Shader, Slot};
+use prismc_ir::{Flags, Function, Limit, Op, Shader, Slot};
 
 use crate::emitter::Effort;
 use crate::liveness::Liveness;
@@ -134,7 +134,8 @@ impl<'a> Pipeline<'a> {
                 untidy |= self.pass(Pass::Flatten, flatten::run);
             }
             if self.config.runs(Pass::Unroll)
-                && let Some(turns) = unroll::plan(self.shader, self.config)
+                && let Some(turns) =
+                    unroll::plan(self.shader, self.config, self.settings.limits[Limit::Unrolling] as u32)
             {
                 self.pass(Pass::Unroll, |shader, config| {
                     sweep(shader, config, &Liveness::new(shader, config), &turns, &mut |_, _| None)

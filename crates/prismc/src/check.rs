@@ -100,6 +100,10 @@ impl EntryPoint<'_> {
     /// Runs the shader on seeded inputs before and after the optimizer, and for each target before and after lowering
     /// and as machine code in its simulator, and compares the results.
     pub fn check(&self, targets: &[Target]) -> Result<Vec<Comparison>> {
+        self.with_stack(|| self.comparisons(targets))
+    }
+
+    fn comparisons(&self, targets: &[Target]) -> Result<Vec<Comparison>> {
         let options = self.source.options.clone().verify(true);
         let first_size = |shader: &Shader| match targets.first() {
             Some(&target) => self.subgroup_size(target, shader),

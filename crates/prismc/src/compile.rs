@@ -25,12 +25,12 @@ impl EntryPoint<'_> {
     /// Compiles it to machine code.
     pub fn compile(&self, target: Target) -> Result<Compiled> {
         let options = &self.source.options;
-        self.generate(&self.lower(target, self.read()?, options)?, options)
+        self.with_stack(|| self.generate(&self.lower(target, self.read()?, options)?, options))
     }
 
     /// The text of the IR as a target's instruction selection gets it.
     pub fn to_lowered_ir(&self, target: Target) -> Result<String> {
-        Ok(self.lower(target, self.read()?, &self.source.options)?.shader.to_string())
+        self.with_stack(|| Ok(self.lower(target, self.read()?, &self.source.options)?.shader.to_string()))
     }
 
     /// The subgroup size that `shader`, which is this entry point's IR, is compiled for.

@@ -37,7 +37,11 @@ impl Device {
 impl EntryPoint<'_> {
     /// Runs the original SPIR-V on a device and compares it with the interpreter, and then does so with the optimized
     /// SPIR-V where that differs from the original. `report` gets each of the two steps as soon as it is done.
-    pub fn check_on(&self, device: &Device, mut report: impl FnMut(Comparison)) -> Result<()> {
+    pub fn check_on(&self, device: &Device, report: impl FnMut(Comparison)) -> Result<()> {
+        self.with_stack(|| self.compare_on(device, report))
+    }
+
+    fn compare_on(&self, device: &Device, mut report: impl FnMut(Comparison)) -> Result<()> {
         if self.source.partner.is_some() {
             return Err(self.source.error("a linked shader cannot be checked on a device, which runs one stage"));
         }

@@ -77,17 +77,28 @@ impl Program<'_> {
 }
 
 impl Target {
-    /// A JSON report in the shape of Arm's Mali Offline Compiler, with prismc's numbers. `shader` has the programs that
-    /// `file` gave for this target, or the message of why it gave none. Only Mali targets have such a report.
-    pub fn malioc_report(self, file: &str, shader: Result<&[Program], &str>) -> Result<String> {
+    #[cfg(feature = "mali")]
+    fn mali_core(self) -> Option<MaliCore> {
         use prismc_mali::{G52, G57, G72, G610, isa::Architecture};
-        let gpu = [&G52, &G57, &G72, &G610].into_iter().find(|gpu| gpu.name == self.name());
-        let gpu = gpu.ok_or_else(|| Error::new(format_args!("malioc-json is for Mali targets, and {self} is none")))?;
-        let core = MaliCore {
+        let gpu = [&G52, &G57, &G72, &G610].into_iter().find(|gpu| gpu.name == self.name())?;
+        Some(MaliCore {
             name: gpu.product,
             architecture: if gpu.architecture() == Architecture::Bifrost { "Bifrost" } else { "Valhall" },
             units: prismc_mali::stats::unit_names(gpu.architecture()),
-        };
+        })
+    }
+
+    #[cfg(not(feature = "mali"))]
+    fn mali_core(self) -> Option<MaliCore> {
+        None
+    }
+
+    /// A JSON report in the shape of Arm's Mali Offline Compiler, with prismc's numbers. `shader` has the programs that
+    /// `file` gave for this target, or the message of why it gave none. Only Mali targets have such a report.
+    pub fn malioc_report(self, file: &str, shader: Result<&[Program], &str>) -> Result<String> {
+        let core = self
+            .mali_core()
+            .ok_or_else(|| Error::new(format_args!("malioc-json is for Mali targets, and {self} is none")))?;
         let programs = match shader {
             Ok(programs) => programs,
             Err(message) => return Ok(core.report(file, Err(message))),
@@ -127,7 +138,7 @@ impl Source {
         let extension = name.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
         let may_show = self.is_translated || Self::is_shader_name(name) || SOURCE_EXTENSIONS.contains(&extension);
         let places = [name.to_owned(), self.path.with_file_name(name.file_name()?)];
-        let bytes = std::fs::read(places.iter().find(|place| may_show && place.is_file())?).ok()?;
+        let bytes = self.options.read_file(places.iter().find(|place| may_show && place.is_file())?).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }
@@ -136,6 +147,10 @@ impl EntryPoint<'_> {
     /// Compiles it, and finds where the cost comes from. To tell what each pass gains, it also compiles it once without
     /// each. Source text is taken from the module if it is there, and otherwise from the files that it names.
     pub fn explain(&self, target: Target) -> Result<Explanation> {
+        self.with_stack(|| self.explanation(target))
+    }
+
+    fn explanation(&self, target: Target) -> Result<Explanation> {
         let (options, remarks) = (&self.source.options, Remarks::default());
         let (shader, source) = self.read_with_source()?;
         let lowered = self.lower_with(target, shader.clone(), options, Some(&remarks))?;
@@ -160,16 +175,15 @@ impl EntryPoint<'_> {
         if let Some(bytecode) = self.bytecode() {
             let name = self.source.path.display().to_string();
             let mut shader = self.source.translate_bytecode(&bytecode.program, Some(&name))?.shader;
-            self.link(&mut shader, &ReadOptions::default())?;
+            self.link(&mut shader, &self.source.options.reading())?;
             let source = SourceMap::attach(&mut shader, Vec::new(), |_| Some(bytecode.program.to_string()));
             return Ok((shader, source));
         }
         if self.spirv().is_err() {
             return Ok((self.read()?, SourceMap::default()));
         }
-        let overrides = &self.source.options.specialization;
         let (module, mut program) =
-            self.read_with(&ReadOptions { overrides, value_names: true, ..Default::default() })?;
+            self.read_with(&ReadOptions { value_names: true, ..self.source.options.reading() })?;
         let embedded = module.source_texts().map_err(|error| self.source.error(error))?;
         let text = |name: &str| {
             let found = embedded.iter().find(|file| file.0 == name).map(|file| as_written(&file.1).to_owned());

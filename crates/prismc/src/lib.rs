@@ -29,20 +29,22 @@
 //!
 //! # Features
 //!
-//! SPIR-V, Direct3D 9 bytecode and IR text are always read. The default feature, `cli`, builds the command and turns on
-//! all the others. With `default-features = false`, choose among these:
+//! SPIR-V, Direct3D 9 bytecode and IR text are always read, and SPIR-V is always written. All features are on by default.
+//! With `default-features = false`, choose among these:
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `amd`, `mali`, `intel`, `agx`, `r500` | the targets of one family; `targets` stands for all five |
 //! | `glsl` | GLSL input, through glslang. It needs a C++ compiler |
 //! | `wgsl` | WGSL input, through naga |
 //! | `explain` | `Explanation`, which says where a shader's cost comes from |
 //! | `vulkan` | checks on a Vulkan device, which is loaded at run time |
+//! | `cli` | the command, with `explain` and `vulkan` |
 //!
-//! # Threads
+//! # Threads and limits
 //!
-//! Every type can be shared between threads, and no call starts a thread of its own. The compiler recurses over nested
-//! control flow, so give it a generous stack where shaders come from strangers.
+//! Every type can be shared between threads, and no call starts a thread of its own. A call that finds too little stack
+//! left maps one for as long as it runs. Shaders that are past one of the [limits](Options::limit) are refused.
 
 #![warn(missing_docs)]
 
@@ -50,10 +52,12 @@ mod check;
 mod compile;
 #[cfg(feature = "vulkan")]
 mod device;
+mod entry_point;
 mod error;
 #[cfg(feature = "explain")]
 mod explain;
 mod link;
+mod named_options;
 mod options;
 mod program;
 mod raw;
@@ -66,6 +70,7 @@ pub use check::{Comparison, Verdict};
 pub use compile::Compiled;
 #[cfg(feature = "vulkan")]
 pub use device::Device;
+pub use entry_point::EntryPoint;
 pub use error::Error;
 #[cfg(feature = "explain")]
 pub use explain::Explanation;
@@ -73,5 +78,5 @@ pub use options::Options;
 pub use program::{Preload, Program};
 pub use raw::RawCode;
 pub use run::Dispatch;
-pub use source::{EntryPoint, Source};
+pub use source::Source;
 pub use target::{Pass, Target};

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prismc_frontend as frontend;
-use prismc_ir::{Shader, Stage};
+use prismc_ir::{Limits, Shader, Stage};
 use prismc_machine::target::CodeSettings;
 use prismc_opt::{Remarks, Settings};
-use prismc_spirv::WriteOptions;
+use prismc_spirv::{ReadOptions, WriteOptions};
 
 use crate::error::{Error, Result};
 use crate::{Pass, Target};
@@ -150,6 +150,21 @@ impl Options {
         self
     }
 
+    /// Changes a limit. The defaults are well above what real shaders need, and a shader that is past one is refused.
+    ///
+    /// | Name | Bounds |
+    /// |---|---|
+    /// | `size` | the bytes of an input, with what it includes |
+    /// | `entry-points` | the entry points of a SPIR-V module |
+    /// | `nesting` | the depth of control flow and calls |
+    /// | `inlining` | the instructions that come of expanding calls and aggregates |
+    /// | `unrolling` | the instructions that unrolling lets a shader grow to; further loops stay loops |
+    /// | `steps` | the instructions of one [run](crate::EntryPoint::run), summed over the lanes |
+    pub fn limit(mut self, name: &str, value: u64) -> Result<Self> {
+        self.frontend.limits.set(name, value).map_err(Error::new)?;
+        Ok(self)
+    }
+
     /// Turns off the [`Pass`] of this name.
     pub fn disable(mut self, pass: &str) -> Result<Self> {
         self.disabled.push(Pass::named(pass)?);
@@ -160,6 +175,15 @@ impl Options {
     pub fn after_pass(mut self, pass: &str, watcher: impl Fn(&str) + Send + Sync + 'static) -> Result<Self> {
         self.watchers.push((Pass::named(pass)?, Arc::new(watcher)));
         Ok(self)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.frontend.limits
+    }
+
+    /// How to read SPIR-V for a back end.
+    pub(crate) fn reading(&self) -> ReadOptions<'_> {
+        ReadOptions { overrides: &self.specialization, limits: self.limits(), ..ReadOptions::default() }
     }
 
     pub(crate) fn unwatched(&self) -> Self {
@@ -196,6 +220,7 @@ impl Options {
             remarks,
             after_pass: (!self.watchers.is_empty()).then_some(&show),
             verify: self.verify,
+            limits: self.limits(),
         })
     }
 

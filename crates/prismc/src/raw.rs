@@ -18,6 +18,7 @@ impl RawCode {
     /// Decodes `bytes`, which `path` names in errors. Of the options, it takes [`Options::subgroup_size`],
     /// [`Options::workgroup_size`] and [`Options::shared_memory`].
     pub fn from_bytes(path: impl AsRef<Path>, bytes: &[u8], target: Target, options: &Options) -> Result<Self> {
+        options.check_size(path.as_ref(), bytes)?;
         let Options { subgroup_size, workgroup_size, shared_bytes, .. } = *options;
         let adopted = target.backend().adopt(bytes, &GivenMetadata { subgroup_size, workgroup_size, shared_bytes });
         let path = path.as_ref();

@@ -1,7 +1,7 @@
 //! Running a compute shader.
 
-use prismc_ir::{Function, Op, Shader, Space, Stage};
-use prismc_workload::{Buffer, Launch, Slot, Workload};
+use prismc_ir::{Function, Limit, Op, Shader, Space, Stage};
+use prismc_workload::{Buffer, Launch, Outcome, RunError, Slot, Workload};
 
 use crate::error::Result;
 use crate::{EntryPoint, Target};
@@ -40,28 +40,35 @@ impl EntryPoint<'_> {
     ///
     /// With a target, its simulator runs the machine code. Without one, the interpreter runs the unoptimized IR.
     pub fn run(&self, target: Option<Target>, dispatch: &mut Dispatch) -> Result<()> {
+        dispatch.0.step_limit = self.source.options.limits()[Limit::Steps];
+        dispatch.0.resources = self.with_stack(|| self.outcome(target, &dispatch.0))?.resources;
+        Ok(())
+    }
+
+    fn outcome(&self, target: Option<Target>, workload: &Workload) -> Result<Outcome> {
         let shader = self.read()?;
         if shader.stage != Stage::Compute {
             return Err(self
                 .source
                 .error(format_args!("only compute shaders can be run, and this is a {} shader", shader.stage)));
         }
-        self.check_bindings(&shader, &dispatch.0)?;
+        self.check_bindings(&shader, workload)?;
         let options = &self.source.options;
         let outcome = match target {
             Some(target) => {
-                self.generate(&self.lower(target, shader, options)?, options)?.executable.simulate(&dispatch.0)
+                self.generate(&self.lower(target, shader, options)?, options)?.executable.simulate(workload)
             }
             None => {
                 let defaults = prismc_interp::Options::default();
                 let subgroup_size = options.subgroup_size.unwrap_or(defaults.subgroup_size);
                 let options = prismc_interp::Options { subgroup_size, ..defaults };
-                prismc_interp::run(&shader, &dispatch.0, &options).map(|run| run.outcome)
+                prismc_interp::run(&shader, workload, &options).map(|run| run.outcome)
             }
         };
-        dispatch.0.resources =
-            outcome.map_err(|error| self.source.error(format_args!("the run failed: {error}")))?.resources;
-        Ok(())
+        outcome.map_err(|error| match error {
+            RunError::Timeout => self.source.error(options.limits().refusal(Limit::Steps)),
+            _ => self.source.error(format_args!("the run failed: {error}")),
+        })
     }
 
     /// Refuses a shader that reads or writes something that the dispatch does not give it.

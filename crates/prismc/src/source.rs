@@ -1,13 +1,15 @@
 //! Input files, and their entry points.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use prismc_frontend::Language;
-use prismc_ir::{Shader, Stage};
-use prismc_spirv::{Module, Program, ReadOptions};
+use prismc_ir::{Limit, Shader, Stage};
+use prismc_spirv::{Module, ReadOptions};
 
-use crate::Options;
 use crate::error::{Error, Result};
+use crate::{EntryPoint, Options};
 
 /// The first word of IR text.
 const IR_SIGNATURE: &[u8] = b"prismc-ir";
@@ -19,7 +21,7 @@ pub struct Source {
     pub(crate) path: PathBuf,
     pub(crate) options: Options,
     /// SPIR-V is one module. WGSL gives one for each entry point.
-    modules: Vec<Vec<u32>>,
+    pub(crate) modules: Vec<Vec<u32>>,
     /// Whether the modules were made from GLSL or WGSL.
     pub(crate) is_translated: bool,
     /// The entry points that the options select. There is at least one.
@@ -30,12 +32,12 @@ pub struct Source {
     pub(crate) partner: Option<Box<Source>>,
 }
 
-struct Entry {
-    name: String,
-    code: Result<Code>,
+pub(crate) struct Entry {
+    pub name: String,
+    pub code: Result<Code>,
 }
 
-enum Code {
+pub(crate) enum Code {
     Spirv { module: usize, entry: usize },
     Ir(Box<Shader>),
     Bytecode(Box<Bytecode>),
@@ -45,7 +47,7 @@ enum Code {
 pub(crate) struct Bytecode {
     #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only explanations show its assembly"))]
     pub program: prismc_d3d9::Program,
-    translation: prismc_d3d9::Translation,
+    pub translation: prismc_d3d9::Translation,
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
@@ -54,6 +56,24 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 fn has_bytecode_name(path: &Path) -> bool {
     BYTECODE_EXTENSIONS.iter().any(|extension| has_extension(path, extension))
+}
+
+impl Options {
+    /// Reads a file, unless it is past the [limit](Options::limit) on size.
+    pub fn read_file(&self, path: impl AsRef<Path>) -> Result<Vec<u8>> {
+        let (path, most) = (path.as_ref(), self.limits()[Limit::Size]);
+        let read = |file: File| {
+            // One byte more finds the end, or that there is too much.
+            let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
+            file.take(most + 1).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let bytes = File::open(path).and_then(read).map_err(|error| Error::in_file(path, error))?;
+        self.check_size(path, &bytes).map(|()| bytes)
+    }
+
+    pub(crate) fn check_size(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.limits().check(Limit::Size, bytes.len()).map_err(|refusal| Error::in_file(path, refusal))
+    }
 }
 
 impl Source {
@@ -70,7 +90,7 @@ impl Source {
     /// Reads a file. See [`Source::from_bytes`].
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let path = path.as_ref();
-        Self::from_bytes(path, &std::fs::read(path).map_err(|error| Error::in_file(path, error))?, options)
+        Self::from_bytes(path, &options.read_file(path)?, options)
     }
 
     /// Takes a shader from memory. `path` names it in errors and is where `#include` starts to look.
@@ -78,7 +98,9 @@ impl Source {
     /// SPIR-V, Direct3D 9 bytecode and IR text are known by their first bytes, and other languages by the extension of
     /// `path`. A file of an unknown extension is GLSL if the options give its stage.
     pub fn from_bytes(path: impl AsRef<Path>, bytes: &[u8], options: &Options) -> Result<Self> {
-        (if options.links { Self::linked } else { Self::alone })(path.as_ref(), bytes, options)
+        options.check_size(path.as_ref(), bytes)?;
+        let read = if options.links { Self::linked } else { Self::alone };
+        options.limits().with_stack(|| read(path.as_ref(), bytes, options))
     }
 
     pub(crate) fn alone(path: &Path, bytes: &[u8], options: &Options) -> Result<Self> {
@@ -127,7 +149,7 @@ impl Source {
         }
     }
 
-    fn spirv_error(&self, error: prismc_spirv::Error) -> Error {
+    pub(crate) fn spirv_error(&self, error: prismc_spirv::Error) -> Error {
         // The word offsets of a module that was made from source would mean nothing to the user.
         if self.is_translated { self.error_at(error.source_line(), error.message()) } else { self.error(error) }
     }
@@ -158,7 +180,7 @@ impl Source {
     }
 
     fn add_ir(&mut self, bytes: &[u8]) -> Result<()> {
-        let shader = prismc_ir::parse(&String::from_utf8_lossy(bytes))
+        let shader = prismc_ir::parse_within(&String::from_utf8_lossy(bytes), self.options.limits())
             .map_err(|error| Error::new(format_args!("{}:{error}", self.path.display())))?;
         prismc_ir::verify(&shader).map_err(|error| self.error(error))?;
         self.select(vec![(
@@ -181,7 +203,11 @@ impl Source {
         program: &prismc_d3d9::Program,
         listing_name: Option<&str>,
     ) -> Result<prismc_d3d9::Translation> {
-        let options = prismc_d3d9::Options { overrides: &self.options.frontend.overrides, listing_name };
+        let options = prismc_d3d9::Options {
+            overrides: &self.options.frontend.overrides,
+            listing_name,
+            limits: self.options.limits(),
+        };
         program.translate(&options).map_err(|error| self.error(error))
     }
 
@@ -224,7 +250,8 @@ impl Source {
         if self.modules.len() > 1 {
             self.only_entry_point()?;
         }
-        self.write_spirv(&Vec::from_iter(self.entry_points()), |shader| self.options.run_optimizer(shader))
+        let entries = Vec::from_iter(self.entry_points());
+        self.options.limits().with_stack(|| self.write_spirv(&entries, |shader| self.options.run_optimizer(shader)))
     }
 
     /// Reads entry points of one module, lets `change` work on each, and writes them back.
@@ -238,12 +265,7 @@ impl Source {
         let module = Module::parse(entries[0].spirv()?.0).map_err(|error| self.spirv_error(error))?;
         let read = |entry: &EntryPoint| {
             let keep_specialization = !self.options.freezes_specialization;
-            let options = ReadOptions {
-                overrides: &self.options.specialization,
-                keep_specialization,
-                for_spirv: true,
-                value_names: false,
-            };
+            let options = ReadOptions { keep_specialization, for_spirv: true, ..self.options.reading() };
             let mut program = module.read(entry.spirv()?.1, &options).map_err(|error| self.spirv_error(error))?;
             entry.link(&mut program.shader, &options)?;
             change(&mut program.shader);
@@ -251,79 +273,5 @@ impl Source {
         };
         let programs = entries.iter().map(read).collect::<Result<Vec<_>>>()?;
         module.write(&programs, self.options.writing).map_err(|error| self.spirv_error(error))
-    }
-}
-
-/// One shader of a [`Source`].
-#[derive(Clone, Copy)]
-pub struct EntryPoint<'s> {
-    pub(crate) source: &'s Source,
-    entry: &'s Entry,
-}
-
-impl<'s> EntryPoint<'s> {
-    /// Its name in the file.
-    pub fn name(&self) -> &'s str {
-        &self.entry.name
-    }
-
-    /// The text of the IR that does not depend on a target, optimized unless [`Options::optimize`] says otherwise.
-    pub fn to_ir(&self) -> Result<String> {
-        let mut shader = self.read_for(true)?;
-        self.source.options.run_optimizer(&mut shader);
-        Ok(shader.to_string())
-    }
-
-    /// The module that holds it, and its index there.
-    pub(crate) fn spirv(&self) -> Result<(&'s [u32], usize)> {
-        match *self.entry.code.as_ref().map_err(Error::clone)? {
-            Code::Spirv { module, entry } => Ok((&self.source.modules[module], entry)),
-            Code::Ir(_) => Err(self.source.error("IR text has no SPIR-V form")),
-            Code::Bytecode(_) => Err(self.source.error("Direct3D 9 bytecode is no SPIR-V module")),
-        }
-    }
-
-    pub(crate) fn bytecode(&self) -> Option<&'s Bytecode> {
-        match &self.entry.code {
-            Ok(Code::Bytecode(bytecode)) => Some(bytecode),
-            _ => None,
-        }
-    }
-
-    /// The unoptimized IR, with every specialization constant at its value.
-    pub(crate) fn read(&self) -> Result<Shader> {
-        let shader = self.read_for(false)?;
-        match shader.spirv_only_feature() {
-            Some(feature) => Err(self.source.error(format!("{feature} is supported only in SPIR-V output"))),
-            None => Ok(shader),
-        }
-    }
-
-    fn read_for(&self, for_spirv: bool) -> Result<Shader> {
-        let overrides = &self.source.options.specialization;
-        self.read_as(&ReadOptions { overrides, for_spirv, ..ReadOptions::default() })
-    }
-
-    pub(crate) fn read_as(&self, options: &ReadOptions) -> Result<Shader> {
-        let mut shader = match &self.entry.code {
-            Ok(Code::Ir(shader)) => Shader::clone(shader),
-            Ok(Code::Bytecode(bytecode)) => bytecode.translation.shader.clone(),
-            _ => return Ok(self.read_with(options)?.1.shader),
-        };
-        self.link(&mut shader, options)?;
-        Ok(shader)
-    }
-
-    /// Like [`EntryPoint::read`], with these values for specialization constants, and with the module.
-    pub(crate) fn read_spirv(&self, overrides: &[(u32, String)]) -> Result<(Module<'s>, Program)> {
-        self.read_with(&ReadOptions { overrides, ..ReadOptions::default() })
-    }
-
-    pub(crate) fn read_with(&self, options: &ReadOptions) -> Result<(Module<'s>, Program)> {
-        let (words, entry) = self.spirv()?;
-        let module = Module::parse(words).map_err(|error| self.source.spirv_error(error))?;
-        let mut program = module.read(entry, options).map_err(|error| self.source.spirv_error(error))?;
-        self.link(&mut program.shader, options)?;
-        Ok((module, program))
     }
 }

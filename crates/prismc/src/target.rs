@@ -5,32 +5,25 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result};
 
-/// A back end, and what the library adds to it.
-struct Registered {
-    backend: &'static dyn prismc_machine::target::Target,
-    key_statistics: &'static [&'static str],
-}
-
-const RDNA2_KEYS: &[&str] =
-    &["Instructions", "Inverse Throughput", "Latency", "VGPRs", "Subgroups per SIMD", "Spilled VGPRs", "Code size"];
-const BIFROST_KEYS: &[&str] =
-    &["Instructions", "Cycles", "Clauses", "Registers used", "Threads", "Spills", "Code size"];
-const VALHALL_KEYS: &[&str] = &["Instructions", "Cycles", "Registers used", "Threads", "Spills", "Code size"];
-const INTEL_KEYS: &[&str] =
-    &["Instructions", "Cycles", "SENDs", "Max live registers", "Max dispatch width", "Spills", "Code size"];
-const AGX_KEYS: &[&str] = &["Instructions", "ALU", "GPRs", "Threads", "Spills", "Preamble instructions", "Code size"];
-const R500_KEYS: &[&str] = &["Instructions", "Cycles", "Texture", "Temps", "Constants"];
-
-const TARGETS: &[Registered] = &[
-    Registered { backend: &prismc_amd::Gfx1030, key_statistics: RDNA2_KEYS },
-    Registered { backend: &&prismc_mali::G52, key_statistics: BIFROST_KEYS },
-    Registered { backend: &&prismc_mali::G57, key_statistics: VALHALL_KEYS },
-    Registered { backend: &&prismc_mali::G610, key_statistics: VALHALL_KEYS },
-    Registered { backend: &&prismc_mali::G72, key_statistics: BIFROST_KEYS },
-    Registered { backend: &prismc_intel::Gpu::Dg2, key_statistics: INTEL_KEYS },
-    Registered { backend: &prismc_intel::Gpu::Xe2, key_statistics: INTEL_KEYS },
-    Registered { backend: &prismc_agx::G13, key_statistics: AGX_KEYS },
-    Registered { backend: &prismc_r500::Rv530, key_statistics: R500_KEYS },
+const TARGETS: &[&dyn prismc_machine::target::Target] = &[
+    #[cfg(feature = "amd")]
+    &prismc_amd::Gfx1030,
+    #[cfg(feature = "mali")]
+    &&prismc_mali::G52,
+    #[cfg(feature = "mali")]
+    &&prismc_mali::G57,
+    #[cfg(feature = "mali")]
+    &&prismc_mali::G610,
+    #[cfg(feature = "mali")]
+    &&prismc_mali::G72,
+    #[cfg(feature = "intel")]
+    &prismc_intel::Gpu::Dg2,
+    #[cfg(feature = "intel")]
+    &prismc_intel::Gpu::Xe2,
+    #[cfg(feature = "agx")]
+    &prismc_agx::G13,
+    #[cfg(feature = "r500")]
+    &prismc_r500::Rv530,
 ];
 
 /// A GPU to compile for. It parses from its name.
@@ -38,7 +31,7 @@ const TARGETS: &[Registered] = &[
 pub struct Target(usize);
 
 impl Target {
-    /// Every target whose hardware runs Vulkan. Each takes vertex, fragment and compute shaders.
+    /// Every target of this build whose hardware runs Vulkan. Each takes vertex, fragment and compute shaders.
     pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
         Vec::from_iter(Self::all_with_legacy().filter(|target| target.backend().runs_vulkan())).into_iter()
     }
@@ -60,7 +53,7 @@ impl Target {
 
     /// The names of the few [statistics](crate::Program::statistics) that say most about a shader's cost.
     pub fn key_statistics(self) -> &'static [&'static str] {
-        TARGETS[self.0].key_statistics
+        self.backend().key_statistics()
     }
 
     /// Whether [`Options::subgroup_size`](crate::Options::subgroup_size) may ask it for this many lanes.
@@ -74,7 +67,7 @@ impl Target {
     }
 
     pub(crate) fn backend(self) -> &'static dyn prismc_machine::target::Target {
-        TARGETS[self.0].backend
+        TARGETS[self.0]
     }
 }
 

@@ -32,8 +32,24 @@ mod command {
         // Most functions of the C library are for glslang, and need not be looked up unless it runs.
         pass("-Wl,-z,lazy");
 
+        link_c(&["math.c", "runtime.c"]);
+        pass("-Wl,--wrap=pthread_getattr_np");
+        if cfg!(feature = "glsl") { defer_glslang(&PathBuf::from(setting("OUT_DIR"))) } else { Ok(()) }
+    }
+
+    fn beside_this(name: &str) -> PathBuf {
+        Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("startup").join(name)
+    }
+
+    fn link_c(names: &[&str]) {
+        let sources = names.iter().map(|name| beside_this(name));
+        let objects = cc::Build::new().flag("-fno-builtin").files(sources).compile_intermediates();
+        objects.iter().for_each(|object| pass(object.display()));
+    }
+
+    /// Links the C++ library statically, and keeps its constructors and glslang's from running at the start.
+    fn defer_glslang(out: &Path) -> io::Result<()> {
         // The linker takes an archive in an earlier folder in place of a shared library in a later one.
-        let out = PathBuf::from(setting("OUT_DIR"));
         let compiler = cc::Build::new().cpp(true).get_compiler();
         for (archive, in_place_of) in [("libstdc++.a", "libstdc++.a"), ("libgcc_eh.a", "libgcc_s.a")] {
             let found = compiler.to_command().arg(format!("-print-file-name={archive}")).output()?.stdout;
@@ -45,13 +61,9 @@ mod command {
             fs::write(out.join(in_place_of), format!("INPUT(\"{}\")", found.display()))?;
         }
         pass(format_args!("-L{}", out.display()));
-
-        let here = Path::new(&setting("CARGO_MANIFEST_DIR")).join("startup");
-        let sources = ["deferred.c", "math.c", "runtime.c"].map(|name| here.join(name));
-        let objects = cc::Build::new().flag("-fno-builtin").files(sources).compile_intermediates();
-        objects.iter().for_each(|object| pass(object.display()));
-        pass(format_args!("-T{}", here.join("deferred.ld").display()));
-        pass("-Wl,--wrap=glslang_initialize_process,--wrap=pthread_getattr_np");
+        link_c(&["deferred.c"]);
+        pass(format_args!("-T{}", beside_this("deferred.ld").display()));
+        pass("-Wl,--wrap=glslang_initialize_process");
         Ok(())
     }
 }

@@ -40,6 +40,10 @@ impl Target for Rv530 {
         compile::PASSES
     }
 
+    fn key_statistics(&self) -> &'static [&'static str] {
+        &["Instructions", "Cycles", "Texture", "Temps", "Constants"]
+    }
+
     fn has_subgroup_size(&self, lanes: u32) -> bool {
         lanes == QUAD
     }

@@ -1,4 +1,4 @@
-//! Optimizes SPIR-V for Vulkan, for build scripts and engines. It is pure Rust, and has none of prismc's back ends.
+//! Optimizes SPIR-V for Vulkan, for build scripts and engines. It needs no C++ compiler, and has none of prismc's back ends.
 //!
 //! ```no_run
 //! use prismc_spirv_opt::{Module, Options, optimize, words};
@@ -17,13 +17,14 @@
 //! ```
 //!
 //! The output keeps the module's entry points, version, capabilities and interface, used or not. Specialization
-//! constants stay overridable unless the options fix them. No call starts a thread, and the optimizer recurses over
-//! nested control flow, so give it a generous stack where shaders come from strangers.
+//! constants stay overridable unless the options fix them. No call starts a thread or needs a large stack.
+//! A module that is past one of the [limits](Options::limit) is refused.
 
 #![warn(missing_docs)]
 
 use std::fmt::{self, Display};
 
+use prismc_ir::{Limit, Limits};
 use prismc_spirv::{ReadOptions, WriteOptions};
 
 /// How to optimize.
@@ -33,6 +34,7 @@ pub struct Options {
     specialization: Vec<(u32, String)>,
     freezes_specialization: bool,
     writing: WriteOptions,
+    limits: Limits,
 }
 
 impl Options {
@@ -71,35 +73,45 @@ impl Options {
         self.writing.strip_reflection = strip;
         self
     }
+
+    /// Changes the limit on `size` (in bytes), `entry-points`, `nesting`, or the instructions that come of `inlining` or
+    /// `unrolling`. The defaults are well above what real shaders need.
+    pub fn limit(mut self, name: &str, value: u64) -> Result<Self, Error> {
+        self.limits.set(name, value).map_err(refusal)?;
+        Ok(self)
+    }
 }
 
 /// A parsed module, which can be optimized any number of times and on any number of threads.
 #[derive(Debug)]
-pub struct Module<'a>(prismc_spirv::Module<'a>);
+pub struct Module<'a> {
+    indexed: prismc_spirv::Module<'a>,
+    bytes: usize,
+}
 
 impl<'a> Module<'a> {
     /// Checks a module's outline and indexes it.
     pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
-        prismc_spirv::Module::parse(words).map(Self).map_err(Error)
+        Ok(Self { indexed: prismc_spirv::Module::parse(words).map_err(Error)?, bytes: size_of_val(words) })
     }
 
     /// The optimized module. The same options always give the same words.
     pub fn optimize(&self, options: &Options) -> Result<Vec<u32>, Error> {
-        let keep_specialization = !options.freezes_specialization;
-        let reading = ReadOptions {
-            overrides: &options.specialization,
-            keep_specialization,
-            for_spirv: true,
-            value_names: false,
-        };
-        let settings = prismc_opt::Settings { exact_floats: options.writing.exact_floats, ..Default::default() };
-        let mut programs = Vec::new();
-        for entry in 0..self.0.entry_points().len() {
-            let mut program = self.0.read(entry, &reading).map_err(Error)?;
-            prismc_opt::optimize(&mut program.shader, &settings);
-            programs.push(program);
-        }
-        self.0.write(&programs, options.writing).map_err(Error)
+        let Options { ref specialization, freezes_specialization, writing, limits } = *options;
+        limits.check(Limit::Size, self.bytes).map_err(refusal)?;
+        let keep_specialization = !freezes_specialization;
+        let reading =
+            ReadOptions { overrides: specialization, keep_specialization, for_spirv: true, value_names: false, limits };
+        let settings = prismc_opt::Settings { exact_floats: writing.exact_floats, limits, ..Default::default() };
+        limits.with_stack(|| {
+            let mut programs = Vec::new();
+            for entry in 0..self.indexed.entry_points().len() {
+                let mut program = self.indexed.read(entry, &reading).map_err(Error)?;
+                prismc_opt::optimize(&mut program.shader, &settings);
+                programs.push(program);
+            }
+            self.indexed.write(&programs, writing).map_err(Error)
+        })
     }
 }
 
@@ -113,9 +125,13 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
     prismc_spirv::words(bytes).map_err(Error)
 }
 
-/// A module is malformed or uses something that is not supported, or a value does not fit its constant.
+/// A module is malformed or uses something that is not supported, it is past a limit, or a value does not fit its constant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(prismc_spirv::Error);
+
+fn refusal(message: String) -> Error {
+    Error(prismc_spirv::Error::new(message))
+}
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -19,8 +19,9 @@ struct Details {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// An error of the module as a whole.
     #[cold]
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details { message: message.into(), word: None, source: None, is_unsupported: false }))
     }
 

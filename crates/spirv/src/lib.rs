@@ -25,7 +25,7 @@ mod standalone;
 mod template;
 mod write;
 
-use prismc_ir::{Flags, MemType, Shader, Value, Var};
+use prismc_ir::{Flags, Limits, MemType, Shader, Value, Var};
 use rustc_hash::FxHashMap;
 
 pub use binary::{is_spirv, words};
@@ -45,6 +45,7 @@ pub struct ReadOptions<'a> {
     pub for_spirv: bool,
     /// Fills in [`Program::value_names`], and names every local variable.
     pub value_names: bool,
+    pub limits: Limits,
 }
 
 /// How to write a module.

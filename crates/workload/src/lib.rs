@@ -20,6 +20,8 @@ mod resources;
 mod sampler;
 mod texture;
 
+use prismc_ir::Limit;
+
 pub use format::{Format, NumberKind, Texel};
 pub use image::{Image, ImageDim, TexelAddress};
 pub use launch::{Draw, Launch};
@@ -38,11 +40,18 @@ pub struct Workload {
     pub push_constants: Buffer,
     /// Which invocations run, and their stage inputs.
     pub launch: Launch,
+    /// A software executor times out after this many instructions, summed over the lanes.
+    pub step_limit: u64,
 }
 
 impl Workload {
     /// A workload without resources or push constants.
     pub fn new(launch: Launch) -> Self {
-        Workload { resources: Resources::default(), push_constants: Buffer::default(), launch }
+        Workload {
+            resources: Resources::default(),
+            push_constants: Buffer::default(),
+            launch,
+            step_limit: Limit::Steps.default_value(),
+        }
     }
 }

@@ -20,21 +20,13 @@ use crate::abi::{Binary, StageAbi};
 use crate::stats::Programs;
 use driver::{Bound, Device};
 
-/// How many instructions [`simulate`] executes, summed over all lanes, before it gives up.
-pub const STEP_LIMIT: u64 = 400_000_000;
-
 type Result<T> = std::result::Result<T, RunError>;
 
 /// Runs machine code on a workload. A fault names the byte offset and the instruction that broke a rule.
 pub fn simulate(binary: &Binary, workload: &Workload) -> Result<Outcome> {
-    simulate_with_limit(binary, workload, STEP_LIMIT)
-}
-
-/// As [`simulate`], with a time-out after `step_limit` instructions.
-pub fn simulate_with_limit(binary: &Binary, workload: &Workload, step_limit: u64) -> Result<Outcome> {
     let Programs { main, preamble } = Programs::of(binary).map_err(|error| fault!("{error}"))?;
     let (device, bound) = Device::new(binary, workload)?;
-    let (shared, budget) = (PrivateMemory::new(0, Word::UNDEFINED), StepBudget(step_limit));
+    let (shared, budget) = (PrivateMemory::new(0, Word::UNDEFINED), StepBudget(workload.step_limit));
     let mut run = Run { binary, workload, device, bound, next: None, shared, budget };
     if !preamble.is_empty() {
         run.next = Some(run.bound.clone());

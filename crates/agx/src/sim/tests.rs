@@ -66,7 +66,9 @@ const BUFFER: Operand = Operand::uniform(8, Size::B64);
 fn run(binary: &Binary) -> Result<Vec<u32>> {
     let mut workload = Workload::new(Launch::Compute { groups: [1; 3] });
     workload.resources.buffers.insert(Slot::new(0, 0), Buffer::from_words(10..10 + THREADS));
-    Ok(simulate_with_limit(binary, &workload, 20_000)?.resources.buffers[&Slot::new(0, 0)].words().collect())
+    Ok(simulate(binary, &Workload { step_limit: 20_000, ..workload })?.resources.buffers[&Slot::new(0, 0)]
+        .words()
+        .collect())
 }
 
 #[track_caller]

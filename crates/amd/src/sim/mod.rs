@@ -30,22 +30,22 @@ use crate::isa::WaveSize;
 use device::Device;
 use program::Program;
 
-/// How many instructions [`simulate`] executes, over all waves, before it gives up.
-pub const STEP_LIMIT: u64 = 20_000_000;
-
 type Result<T> = std::result::Result<T, RunError>;
 
 /// Runs machine code on a workload. A fault names the byte offset and the instruction that broke a rule.
 pub fn simulate(code: &[u8], metadata: &Metadata, workload: &Workload) -> Result<Outcome> {
-    simulate_with_limit(code, metadata, workload, STEP_LIMIT)
-}
-
-/// As [`simulate`], with a time-out after `step_limit` instructions.
-pub fn simulate_with_limit(code: &[u8], metadata: &Metadata, workload: &Workload, step_limit: u64) -> Result<Outcome> {
     let size = check_metadata(metadata)?;
     let program = Program::new(code, metadata, size)?;
     let device = Device::new(code, metadata, workload)?;
-    let mut run = Run { metadata, workload, size, program: &program, device, budget: StepBudget(step_limit), waves: 0 };
+    let mut run = Run {
+        metadata,
+        workload,
+        size,
+        program: &program,
+        device,
+        budget: StepBudget(workload.step_limit / u64::from(size.lanes())),
+        waves: 0,
+    };
     let invocations = match (&metadata.stage, &workload.launch) {
         (StageAbi::Compute(abi), Launch::Compute { groups }) => run.dispatch(abi, *groups).map(|()| Vec::new()),
         (StageAbi::Vertex(abi), Launch::Vertex(draw)) => run.draw(abi, draw),

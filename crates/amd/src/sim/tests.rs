@@ -5,7 +5,7 @@ use prismc_workload::{
 };
 
 use super::arithmetic::VectorOp;
-use super::{simulate, simulate_with_limit};
+use super::simulate;
 use crate::abi::*;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{
@@ -276,8 +276,8 @@ fn broken_code_is_refused() {
         &[op(v_add_f32, v(5), &[v(0), v(0)]).with(Modifiers { omod: Omod::Mul2, ..Modifiers::default() })],
         "output modifier",
     );
-    let run =
-        |code: &[u8]| simulate_with_limit(code, &shader.metadata, &shader.workload, 1000).unwrap_err().to_string();
+    let workload = Workload { step_limit: 64_000, ..shader.workload.clone() };
+    let run = |code: &[u8]| simulate(code, &shader.metadata, &workload).unwrap_err().to_string();
     assert_eq!(run(&shader.code(&[bare(s_branch, -1)])), "time-out");
     let code = shader.code(&[]);
     assert!(run(&code[..code.len() - 4]).contains("past the end of the code"));
@@ -290,13 +290,13 @@ fn damaged_code_never_panics() {
     let shader = Shader::fragment();
     let good = shader.code(&textured());
     let mut random = fastrand::Rng::with_seed(1);
-    let mut refused = 0;
+    let (mut refused, workload) = (0, Workload { step_limit: 12_800, ..shader.workload.clone() });
     for _ in 0..5000 {
         let mut code = good.clone();
         for _ in 0..random.usize(1..4) {
             code[random.usize(..good.len())] ^= 1 << random.u8(..8);
         }
-        refused += usize::from(simulate_with_limit(&code, &shader.metadata, &shader.workload, 200).is_err());
+        refused += usize::from(simulate(&code, &shader.metadata, &workload).is_err());
     }
     assert!(refused > 4000, "{refused}");
 }
@@ -438,34 +438,4 @@ fn only_the_division_helpers_lack_a_meaning() {
     let lacking =
         lacking.filter(|&&opcode| !super::cross_lane::handles(opcode) && !opcode.name().starts_with("v_div_"));
     assert_eq!(lacking.copied().collect::<Vec<_>>(), [v_nop, v_trig_preop_f64]);
-}
-#[test]
-fn zz_speed() {
-    let shader = Shader::compute(64);
-    for inst in [
-        op(v_fma_f32, v(5), &[v(0), v(0), s(10)]),
-        op(v_add_nc_u32, v(5), &[v(0), v(0)]),
-        op(v_mov_b32, v(5), &[v(0)]),
-        op(v_mov_b32, v(5), &[v(7)]),
-        op(v_cmp_lt_u32, VCC, &[v(0), v(0)]),
-        op(s_add_u32, s(30), &[s(10), k(1)]),
-        load(v(5), ADDRESS),
-        store(v(0)),
-    ] {
-        let mut body = vec![inst; 20];
-        body.push(bare(s_branch, -((shader.code(&[inst]).len() - shader.code(&[]).len()) as i32 * 5 + 1)));
-        let code = shader.code(&body);
-        let cpu = || {
-            std::fs::read_to_string("/proc/thread-self/schedstat")
-                .unwrap()
-                .split(' ')
-                .next()
-                .unwrap()
-                .parse::<u64>()
-                .unwrap()
-        };
-        let t = cpu();
-        let r = simulate_with_limit(&code, &shader.metadata, &shader.workload, 100_000);
-        println!("{inst}: {} ns {:?}", (cpu() - t) / 100_000, r.err());
-    }
 }

@@ -11,7 +11,7 @@ mod interface;
 mod registers;
 mod texture;
 
-use prismc_ir::{Builder, Flags, Op, Shader, SourcePosition, Stage, Value};
+use prismc_ir::{Builder, Flags, Limit, Limits, Op, Shader, SourcePosition, Stage, Value};
 
 use self::constants::Constants;
 use self::control::Frame;
@@ -26,15 +26,14 @@ use crate::{Options, Program, Result, Translation};
 /// What Direct3D 9 leaves to a driver. Infinities and NaN are honoured, since zero times either must be zero.
 /// Nothing is regrouped, since each instruction has a precision of its own.
 const FREEDOMS: Flags = Flags::CONTRACT.union(Flags::NO_SIGNED_ZERO).union(Flags::APPROXIMATE);
-/// Inlining may add this many instructions to a program's own.
-const MAX_GROWTH: usize = 1 << 16;
-/// One indexed read among scattered definitions can take hundreds.
-const MAX_OPERATIONS: usize = 1 << 21;
+/// What an instruction counts for against the limit on inlining.
+const OPERATIONS_PER_INSTRUCTION: usize = 32;
 
 struct Translator<'a> {
     program: &'a Program,
     version: Version,
     state: State,
+    limits: Limits,
     /// Everything but the code, which is in `builder`.
     shader: Shader,
     builder: Builder,
@@ -76,7 +75,8 @@ pub(crate) fn program(program: &Program, options: &Options) -> Result<Translatio
         labels,
         calls: 0,
         rows: Vec::new(),
-        fuel: program.instructions.len() + MAX_GROWTH,
+        fuel: program.instructions.len() + options.limits[Limit::Inlining] as usize / OPERATIONS_PER_INSTRUCTION,
+        limits: options.limits,
     };
     translator.declare_interface();
     translator.routine(0)?;
@@ -118,10 +118,13 @@ impl Translator<'_> {
 
     /// Gives what is to be written, if anything: one component for each of the mask's, or one for them all.
     fn instruction(&mut self, inst: &Instruction) -> Result<Option<(Destination, Value)>> {
-        ensure!(self.fuel > 0, "inlining its calls makes the shader more than {MAX_GROWTH} instructions longer");
+        // One indexed read among scattered definitions can take hundreds of operations.
+        let added =
+            self.builder.func.insts.len().saturating_sub(OPERATIONS_PER_INSTRUCTION * self.program.instructions.len());
         ensure!(
-            self.builder.func.insts.len() < MAX_OPERATIONS,
-            "the shader needs more than {MAX_OPERATIONS} operations"
+            self.fuel > 0 && added as u64 <= self.limits[Limit::Inlining],
+            "{}",
+            self.limits.refusal(Limit::Inlining)
         );
         self.fuel -= 1;
         self.flags = FREEDOMS;

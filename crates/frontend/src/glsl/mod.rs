@@ -64,7 +64,9 @@ fn compile_version(
     let declarations = interface::Declarations::find(&tokens);
     let (source, places) = lines::print(&prelude, &tokens);
 
-    let words = library::compile(source, stage, version.allows_vulkan()).map_err(|complaint| {
+    // Macros and includes may have made statements longer.
+    let words = crate::with_stack(path, &expanded, || Ok(library::compile(source, stage, version.allows_vulkan())))?;
+    let words = words.map_err(|complaint| {
         let place = complaint.line.and_then(|line| *places.get((line as usize).checked_sub(1)?)?);
         Error {
             line: place.map(|place| place.line),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
+use prismc_ir::Limit;
 
 use super::library;
 use super::version::{Version, blank_comments, directive};
@@ -42,7 +43,7 @@ pub(super) fn expand(
     source += &format!("{STOP_PARSER}\n#line {first_line} \"@0\"\n{}\n", sanitize(text));
 
     let mut includes =
-        Includes { folders: &options.include_dirs, files: vec![path.to_owned()], once: Vec::new(), failure: None };
+        Includes { options, bytes: text.len(), files: vec![path.to_owned()], once: Vec::new(), failure: None };
     // glslang refuses the compute stage in the versions that have it only as an extension.
     let stage = if stage == Stage::Compute && version.predates(420, 0) { Stage::Vertex } else { stage };
     match library::preprocess(source, stage, version == version.upgraded(), &mut includes) {
@@ -82,7 +83,9 @@ fn sanitize(text: &str) -> String {
 }
 
 struct Includes<'a> {
-    folders: &'a [PathBuf],
+    options: &'a Options,
+    /// Of the source so far. A file counts each time that it is included.
+    bytes: usize,
     files: Vec<PathBuf>,
     /// The real paths of the files seen so far that say `#pragma once`.
     once: Vec<PathBuf>,
@@ -97,11 +100,14 @@ impl Includes<'_> {
         }
         let includer = file_index(includer).and_then(|index| self.files.get(index));
         let beside = includer.unwrap_or(&self.files[0]).parent();
-        let path = (beside.into_iter().chain(self.folders.iter().map(PathBuf::as_path)))
+        let path = (beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path)))
             .map(|folder| folder.join(name))
             .find(|path| path.is_file())
             .ok_or_else(|| format!("cannot find the included file `{name}`"))?;
         let unreadable = |error| format!("cannot read `{}`: {error}", path.display());
+        // An empty file takes time too.
+        self.bytes += (path.metadata().map_err(unreadable)?.len() as usize).max(1 << 10);
+        self.options.limits.check(Limit::Size, self.bytes)?;
         let mut text = crate::decode(&std::fs::read(&path).map_err(unreadable)?);
 
         if blank_comments(&text).lines().any(|line| directive(line, "pragma") == Some("once")) {

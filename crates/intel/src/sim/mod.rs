@@ -30,21 +30,13 @@ use crate::abi::{Metadata, StageAbi};
 use device::Device;
 use program::Program;
 
-/// How many instructions [`simulate`] executes, summed over all lanes, before it gives up.
-pub const STEP_LIMIT: u64 = 400_000_000;
-
 type Result<T> = std::result::Result<T, RunError>;
 
 /// Runs machine code on a workload. A fault names the byte offset and the instruction that broke a rule.
 pub fn simulate(bytes: &[u8], metadata: &Metadata, workload: &Workload) -> Result<Outcome> {
-    simulate_with_limit(bytes, metadata, workload, STEP_LIMIT)
-}
-
-/// As [`simulate`], with a time-out after `step_limit` instructions.
-pub fn simulate_with_limit(bytes: &[u8], metadata: &Metadata, workload: &Workload, step_limit: u64) -> Result<Outcome> {
     let program = Program::new(bytes, metadata)?;
     let device = Device::new(bytes, metadata, workload)?;
-    let mut run = Run { metadata, program: &program, device, budget: StepBudget(step_limit) };
+    let mut run = Run { metadata, program: &program, device, budget: StepBudget(workload.step_limit) };
     let invocations = match (&metadata.stage, &workload.launch) {
         (StageAbi::Compute(abi), Launch::Compute { groups }) => run.dispatch(abi, *groups).map(|()| Vec::new()),
         (StageAbi::Vertex(abi), Launch::Vertex(draw)) => run.draw(abi, draw),

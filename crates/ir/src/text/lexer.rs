@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use crate::eval::from_f64;
-use crate::{Scalar, Type};
+use crate::{Limit, Limits, Scalar, Type};
 
 /// Why a text is no shader.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,9 +17,6 @@ pub struct ParseError {
 }
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
-
-/// Regions and types nest no deeper than this, which bounds the parser's recursion.
-const MAX_DEPTH: u32 = 256;
 
 /// A word with any sigil before it, a quoted string, one other character, a line break, or nothing at the end.
 #[derive(Clone, Copy)]
@@ -57,11 +54,13 @@ fn token_length(rest: &str, first: char) -> usize {
 pub(super) struct Cursor<'a> {
     tokens: Vec<Token<'a>>,
     at: usize,
-    depth: u32,
+    /// Of regions or types.
+    depth: usize,
+    limits: Limits,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(mut rest: &'a str) -> Self {
+    pub fn new(mut rest: &'a str, limits: Limits) -> Self {
         let (mut tokens, mut line, mut column) = (Vec::<Token>::new(), 1, 1);
         while let Some(first) = rest.chars().next() {
             let (text, after) = rest.split_at(token_length(rest, first));
@@ -73,7 +72,7 @@ impl<'a> Cursor<'a> {
             rest = after;
         }
         tokens.push(Token { text: "", line, column });
-        Self { tokens, at: 0, depth: 0 }
+        Self { tokens, at: 0, depth: 0, limits }
     }
 
     pub fn peek(&self) -> Token<'a> {
@@ -113,7 +112,7 @@ impl<'a> Cursor<'a> {
     /// Goes one level into something nested, until [`leave`](Self::leave).
     pub fn enter(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { self.peek().error("nested too deeply") } else { Ok(()) }
+        self.limits.check(Limit::Nesting, self.depth).or_else(|refusal| self.peek().error(refusal))
     }
 
     pub fn leave(&mut self) {

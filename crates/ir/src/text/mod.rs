@@ -7,7 +7,7 @@ mod print_code;
 mod print_header;
 
 pub use lexer::ParseError;
-pub use parse_code::parse;
+pub use parse_code::{parse, parse_within};
 pub(crate) use print_code::instruction_text;
 
 use crate::{ImageKind, SubgroupOp};

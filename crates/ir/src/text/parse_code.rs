@@ -7,14 +7,19 @@ use super::parse_header::header;
 use super::{IMAGE_KINDS, SUBGROUP_OPS, flag_named, named_in};
 use crate::{
     Alu, AtomicOp, Barrier, Builder, Builtin, Derivative, Flags, ImageArg, ImageArgs, ImageKind, ImageOp,
-    Interpolation, MemoryKinds, Op, Place, RegionId, RegionKind, Sampling, Scope, Shader, Slot, SourcePosition,
+    Interpolation, Limits, MemoryKinds, Op, Place, RegionId, RegionKind, Sampling, Scope, Shader, Slot, SourcePosition,
     SubgroupOp, Type, Value, Var,
 };
 
 /// Reads a shader's text form. It resolves names and nothing more: [`verify`](crate::verify) checks the rest, and its
 /// errors give lines of this text.
 pub fn parse(text: &str) -> Result<Shader, ParseError> {
-    let mut text = Cursor::new(text);
+    parse_within(text, Limits::default())
+}
+
+/// [`parse`] with other limits than the usual ones.
+pub fn parse_within(text: &str, limits: Limits) -> Result<Shader, ParseError> {
+    let mut text = Cursor::new(text, limits);
     let (shader, variables) = header(&mut text)?;
     let builder = Builder::with_capacity(0);
     let mut parser = Parser { text, shader, builder, variables, values: FxHashMap::default(), open: Vec::new() };

@@ -41,8 +41,8 @@ fn errors_give_line_and_column() {
     assert_eq!(error("%a = iadd 256:i8"), "3:11: expected a constant of type i8, found `256`");
     assert_eq!(error("%a = ftou 1.0"), "3:1: `%a` needs a type");
     assert_eq!(error("scope ^a {\nexit ^b"), "4:6: expected the label of an enclosing region, found `^b`");
-    assert!(error(&"scope ^a {\n".repeat(10_000)).ends_with("nested too deeply"));
-    assert!(error(&format!("@a = local {}", "[".repeat(10_000))).ends_with("nested too deeply"));
+    assert!(error(&"scope ^a {\n".repeat(10_000)).contains("nested more than 256 deep"));
+    assert!(error(&format!("@a = local {}", "[".repeat(10_000))).contains("nested more than 256 deep"));
     assert_eq!(parse("prismc-ir 2").unwrap_err().to_string(), "1:11: expected version 1, found `2`");
 }
 

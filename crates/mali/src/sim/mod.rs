@@ -37,21 +37,17 @@ use device::Device;
 pub use fragment::blend_descriptor;
 use program::Loaded;
 
-/// How many instructions [`simulate`] executes, summed over all lanes, before it gives up.
-pub const STEP_LIMIT: u64 = 400_000_000;
-
 type Result<T> = std::result::Result<T, RunError>;
 
 /// Runs machine code on a workload. A fault names the byte offset and the instruction that broke a rule.
 pub fn simulate(bytes: &[u8], metadata: &Metadata, workload: &Workload) -> Result<Outcome> {
-    simulate_with_limit(bytes, metadata, workload, STEP_LIMIT)
-}
-
-/// As [`simulate`], with a time-out after `step_limit` instructions.
-pub fn simulate_with_limit(bytes: &[u8], metadata: &Metadata, workload: &Workload, step_limit: u64) -> Result<Outcome> {
     let parts = metadata.parts.iter().map(|part| Loaded::new(bytes, part, metadata.gpu)).collect::<Result<Vec<_>>>()?;
-    let mut run =
-        Run { metadata, workload, device: Device::new(bytes, metadata, workload)?, budget: StepBudget(step_limit) };
+    let mut run = Run {
+        metadata,
+        workload,
+        device: Device::new(bytes, metadata, workload)?,
+        budget: StepBudget(workload.step_limit),
+    };
     let invocations = match (&metadata.stage, &workload.launch, &parts[..]) {
         (StageAbi::Compute(abi), Launch::Compute { groups }, [program]) => {
             run.dispatch(program, abi, *groups).map(|()| Vec::new())

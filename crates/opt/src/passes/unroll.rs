@@ -21,13 +21,11 @@ pub(crate) type Turns = IdVec<RegionId, Option<u32>>;
 
 /// The most turns of a loop that the source asks to have unrolled.
 const MAX_ASKED_TURNS: u32 = 1024;
-/// No function is made larger than about this.
-const MAX_FUNCTION_COST: u32 = 1 << 17;
 /// How far an evaluation looks back from a test or from a counter's next value.
 const DEPTH: u32 = 8;
 
-/// The loops to unroll, if there are any.
-pub(crate) fn plan(shader: &Shader, config: Config) -> Option<Turns> {
+/// The loops to unroll, if there are any. The function gets no larger than about `largest`.
+pub(crate) fn plan(shader: &Shader, config: Config, largest: u32) -> Option<Turns> {
     let func = &shader.func;
     if !func.regions.iter().any(|region| region.kind == RegionKind::Loop) {
         return None;
@@ -42,7 +40,7 @@ pub(crate) fn plan(shader: &Shader, config: Config) -> Option<Turns> {
         costs: IdVec::filled(regions, 0),
         is_lasting: IdVec::filled(regions, false),
         lasting_loops: 0,
-        allowance: MAX_FUNCTION_COST.saturating_sub(func.insts.len() as u32),
+        allowance: largest.saturating_sub(func.insts.len() as u32),
     };
     planner.block(Function::BODY);
     planner.turns.iter().any(Option::is_some).then_some(planner.turns)

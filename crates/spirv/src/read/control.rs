@@ -4,7 +4,7 @@
 //! The others (a function's end, a continue target, a case that is fallen into) get a `Scope` only if something
 //! jumps there early, and then only around the code from the first such jump on.
 
-use prismc_ir::{Block, Id, Op as Ir, Region, RegionId, RegionKind, Type, Value};
+use prismc_ir::{Block, Id, Limit, Op as Ir, Region, RegionId, RegionKind, Type, Value};
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -16,9 +16,6 @@ use crate::Result;
 use crate::binary::{Instruction, instructions};
 use crate::error::{bail, ensure, unsupported};
 use crate::module::BlockSpan;
-
-/// Constructs and calls are read by recursion, and later passes recurse over regions, so their depth is bounded.
-const MAX_DEPTH: usize = 250;
 
 /// An open construct.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +46,7 @@ pub(super) struct Call {
 impl<'a> Reader<'a> {
     /// Opens a construct that `label` ends. Without a region, it gets a scope when one is needed.
     pub(super) fn open(&mut self, label: Option<u32>, region: Option<RegionId>) -> Result<()> {
-        ensure!(self.joins.len() < MAX_DEPTH, "control flow and calls are nested more than {MAX_DEPTH} deep");
+        self.options.limits.check(Limit::Nesting, self.joins.len()).map_err(crate::Error::new)?;
         let meaning = Meaning::Join(self.joins.len() as u32);
         let label = label.map(|label| (label, std::mem::replace(&mut self.ids.entry(label).meaning, meaning)));
         let scope_start = region.is_none().then_some(usize::MAX);

@@ -26,7 +26,7 @@ mod types;
 mod values;
 mod variables;
 
-use prismc_ir::{Builder, Flags, Op as Ir, Shader, Stage, Value, Var};
+use prismc_ir::{Builder, Flags, Limit, Op as Ir, Shader, Stage, Value, Var};
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, ExecutionMode, Op};
 
@@ -39,9 +39,6 @@ use crate::binary::{IdMap, Instruction, instructions};
 use crate::error::{bail, ensure, error, unsupported};
 use crate::template::Template;
 use crate::{EntryPoint, Error, Module, Origin, Program, ReadOptions, Result, opcodes};
-
-/// Inlining and the splitting of aggregates may add this many instructions to a module's own.
-const MAX_GROWTH: usize = 1 << 21;
 
 struct Reader<'a> {
     module: &'a Module<'a>,
@@ -89,6 +86,7 @@ impl Module<'_> {
         if !options.for_spirv && !matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
             unsupported!("the {stage} stage");
         }
+        options.limits.check(Limit::EntryPoints, self.entry_points().len()).map_err(Error::new)?;
         let mut reader = Reader {
             module: self,
             entry: entry_point,
@@ -115,7 +113,8 @@ impl Module<'_> {
             opaque_types: FxHashMap::default(),
             freedoms: [Flags::FAST; 3],
             value_names: Vec::new(),
-            fuel: self.words.len() + MAX_GROWTH,
+            // The entry points share the allowance, since SPIR-V output holds them all at once.
+            fuel: self.words.len() + options.limits[Limit::Inlining] as usize / self.entry_points().len(),
         };
         reader.translate().map_err(|error| error.in_source(reader.shader.describe(reader.builder.pos)))?;
         let Reader { mut shader, builder, origin, value_names, .. } = reader;
@@ -269,11 +268,8 @@ impl<'a> Reader<'a> {
     /// Accounts for work, so that no module takes unbounded time or memory.
     #[inline]
     fn spend(&mut self, work: usize) -> Result<()> {
-        ensure!(
-            work <= self.fuel,
-            "the shader grows past {MAX_GROWTH} instructions once calls and aggregates are expanded"
-        );
-        self.fuel -= work;
+        self.fuel =
+            self.fuel.checked_sub(work).ok_or_else(|| Error::new(self.options.limits.refusal(Limit::Inlining)))?;
         Ok(())
     }
 }

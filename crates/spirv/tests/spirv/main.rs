@@ -72,8 +72,10 @@ fn optimize(shader: &mut Shader) {
 fn try_rewrite(words: &[u32], overrides: &[(u32, String)], change: impl Fn(&mut Shader)) -> Result<Vec<u32>> {
     let module = Module::parse(words)?;
     let read = |entry| {
-        let mut program = module
-            .read(entry, &ReadOptions { overrides, keep_specialization: true, for_spirv: true, value_names: false })?;
+        let mut program = module.read(
+            entry,
+            &ReadOptions { overrides, keep_specialization: true, for_spirv: true, ..ReadOptions::default() },
+        )?;
         change(&mut program.shader);
         prismc_ir::verify(&program.shader).unwrap();
         Ok(program)

@@ -9,7 +9,7 @@ use prismc_ir::Stage;
 use prismc_machine::target::CodeSettings;
 use prismc_workload::{Buffer, Launch, Outcome, RunError, Slot, Workload};
 
-use super::{Result, simulate_with_limit};
+use super::{Result, simulate};
 use crate::Gpu;
 use crate::abi::{ComputeAbi, Descriptor, Metadata, StageAbi};
 use crate::emit::{Code, emit};
@@ -131,7 +131,7 @@ impl Bench {
 
     fn simulate(&self, bytes: &[u8]) -> Result<Outcome> {
         let metadata = Metadata { code_bytes: bytes.len() as u32, ..self.metadata.clone() };
-        simulate_with_limit(bytes, &metadata, &self.workload, 100_000)
+        simulate(bytes, &metadata, &Workload { step_limit: 100_000, ..self.workload.clone() })
     }
 
     /// With the waits and the jumps that `emit` gives it.

@@ -7,7 +7,7 @@ mod values;
 use prismc_workload::{Buffer, Launch, Outcome, RunError, Slot, Triangle, Workload};
 
 use super::address::SHARED;
-use super::{Result, simulate_with_limit};
+use super::{Result, simulate};
 use crate::Gpu;
 use crate::abi::{
     ComputeAbi, Descriptor, FragmentAbi, Metadata, Part, PlacedBinding, StageAbi, Table, Uniform, Varying,
@@ -120,7 +120,7 @@ impl Case {
     }
 
     fn run(&self) -> Result<Outcome> {
-        simulate_with_limit(&self.bytes, &self.metadata, &self.workload, 10_000)
+        simulate(&self.bytes, &self.metadata, &Workload { step_limit: 10_000, ..self.workload.clone() })
     }
 
     #[track_caller]

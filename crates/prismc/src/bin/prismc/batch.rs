@@ -14,8 +14,8 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use crate::Failure;
 use crate::args::{BatchArgs, ShaderArgs};
 
-/// Passes recurse over nested regions. Only the pages that are used cost memory.
-pub const STACK_BYTES: usize = 256 << 20;
+/// With this much, the library need not map a stack for each shader. Only the pages that are used cost memory.
+const STACK_BYTES: usize = 64 << 20;
 
 thread_local! {
     static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };

@@ -89,7 +89,9 @@ pub fn run(args: &CheckArgs) -> Result<(), Failure> {
     if args.device {
         output::print(format!("device: {}\n", Device::open()?.name()))?;
     }
-    let (targets, simulates) = (chosen(&args.targets, &args.shader), !args.device || !args.targets.is_empty());
+    // A build without targets still checks the optimizer.
+    let (targets, simulates) =
+        (chosen(&args.targets, &args.shader).unwrap_or_default(), !args.device || !args.targets.is_empty());
     let work = |path: &Path| {
         let (are_named, mut warnings) = (!args.targets.is_empty(), Vec::new());
         let mut findings =

@@ -13,7 +13,7 @@ pub fn run(args: &ExplainArgs) -> Result<(), Failure> {
         Input::Raw(code) => vec![code.explain().map_err(|error| error.to_string())],
         Input::Shader(source) => {
             let entry = source.only_entry_point()?;
-            let targets = chosen(&args.targets, &args.shader);
+            let targets = chosen(&args.targets, &args.shader)?;
             let ByTarget { results, warnings } =
                 ByTarget::new(&targets, !args.targets.is_empty(), |target| Ok(entry.explain(target)?));
             warnings.iter().for_each(output::note);

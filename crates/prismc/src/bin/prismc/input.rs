@@ -42,7 +42,7 @@ impl Reading {
 
     pub fn open(self, path: &Path, options: &Options) -> Result<Input, String> {
         let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        let bytes = std::fs::read(path).map_err(|error| in_file(&error))?;
+        let bytes = options.read_file(path).map_err(|error| error.to_string())?;
         let is_shader = prismc_spirv::is_spirv(&bytes) || prismc_d3d9::is_bytecode(&bytes);
         let opened = if self.all_raw || (has_raw_name(path) && !is_shader) {
             RawCode::from_bytes(path, &bytes, self.target.ok_or_else(|| in_file(&NEEDS_TARGET))?, options)

@@ -84,19 +84,6 @@ fn execute(command: Command) -> Result<(), Failure> {
     }
 }
 
-/// The front ends recurse as deeply as their input nests, so commands get a thread with a large stack. The SPIR-V
-/// reader bounds nesting, and a thread would add a tenth to the time of `opt` on a typical module.
-fn execute_with_room(command: Command) -> Result<(), Failure> {
-    if cfg!(unix) && matches!(&command, Command::Opt(args) if args.file.extension() == Some("spv".as_ref())) {
-        return execute(command);
-    }
-    let work = move || guarded(Path::new("prismc"), || execute(command));
-    match std::thread::Builder::new().stack_size(batch::STACK_BYTES).spawn(work) {
-        Ok(thread) => thread.join().expect("panics are caught"),
-        Err(error) => Err(Failure::Message(format!("cannot start a thread: {error}"))),
-    }
-}
-
 fn command(arguments: Vec<OsString>) -> Result<Command, Failure> {
     Ok(match args::usual_opt(&arguments) {
         Some(args) => Command::Opt(args),
@@ -106,7 +93,8 @@ fn command(arguments: Vec<OsString>) -> Result<Command, Failure> {
 
 fn main() -> ExitCode {
     batch::capture_panics();
-    let result = command(std::env::args_os().collect()).and_then(execute_with_room);
+    let result =
+        command(std::env::args_os().collect()).and_then(|command| guarded(Path::new("prismc"), || execute(command)));
     if let Err(Failure::Usage(message) | Failure::Message(message)) = &result {
         output::error(message);
     }

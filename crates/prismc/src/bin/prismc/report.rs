@@ -39,7 +39,7 @@ pub fn run(args: &ReportArgs) -> Result<(), Failure> {
 }
 
 pub fn ablate(args: &AblateArgs) -> Result<(), Failure> {
-    let (on, targets) = (args.shader.options()?, chosen(&args.targets, &args.shader));
+    let (on, targets) = (args.shader.options()?, chosen(&args.targets, &args.shader)?);
     let off = on.clone().disable(&args.pass).map_err(|error| Failure::Usage(error.to_string()))?;
     let meters = [&off, &on].map(|options| Meter {
         options,

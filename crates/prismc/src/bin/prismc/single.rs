@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use prismc::{Dispatch, Source};
+use prismc::{Dispatch, Options, Source};
 
 use crate::args::{CompileArgs, CompileOutput, DisasmArgs, RunArgs};
 use crate::{Failure, output};
@@ -24,7 +24,7 @@ pub fn compile(args: &CompileArgs) -> Result<(), Failure> {
 }
 
 pub fn disassemble(args: &DisasmArgs) -> Result<(), Failure> {
-    let listing = args.target.disassemble(&read(&args.file)?, args.subgroup_size);
+    let listing = args.target.disassemble(&Options::new().read_file(&args.file)?, args.subgroup_size);
     output::print(listing.map_err(|error| Failure::in_file(&args.file, error))?)
 }
 

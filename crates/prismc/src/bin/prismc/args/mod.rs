@@ -11,6 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use prismc::Target;
 
+use crate::Failure;
 pub use cost::*;
 pub use shader::ShaderArgs;
 pub use usual::usual_opt;
@@ -251,7 +252,7 @@ fn target_parser() -> impl TypedValueParser<Value = Target> {
 }
 
 /// The targets that were named, each once and in the registry's order. If none was, all that have the subgroup size.
-pub fn chosen(targets: &[Target], shader: &ShaderArgs) -> Vec<Target> {
+pub fn chosen(targets: &[Target], shader: &ShaderArgs) -> Result<Vec<Target>, Failure> {
     chosen_among(targets, shader, is_usual)
 }
 
@@ -261,18 +262,22 @@ pub fn is_usual(target: Target) -> bool {
 }
 
 /// Like [`chosen`], with only some targets as defaults.
-pub fn chosen_among(targets: &[Target], shader: &ShaderArgs, is_default: impl Fn(Target) -> bool) -> Vec<Target> {
+pub fn chosen_among(
+    targets: &[Target],
+    shader: &ShaderArgs,
+    is_default: impl Fn(Target) -> bool,
+) -> Result<Vec<Target>, Failure> {
     if !targets.is_empty() {
-        return Target::all_with_legacy().filter(|target| targets.contains(target)).collect();
+        return Ok(Target::all_with_legacy().filter(|target| targets.contains(target)).collect());
     }
-    let defaults = Target::all_with_legacy().filter(|&target| is_default(target));
+    let defaults = Vec::from_iter(Target::all_with_legacy().filter(|&target| is_default(target)));
+    let first = *defaults
+        .first()
+        .ok_or_else(|| Failure::Usage("this build has no default target for that; see `prismc targets`".into()))?;
     let fits = |target: &Target| shader.subgroup_size.is_none_or(|lanes| target.has_subgroup_size(lanes));
+    let fitting = Vec::from_iter(defaults.into_iter().filter(fits));
     // If none has the size, one is left to say so.
-    if defaults.clone().any(|target| fits(&target)) {
-        defaults.filter(fits).collect()
-    } else {
-        defaults.take(1).collect()
-    }
+    Ok(if fitting.is_empty() { vec![first] } else { fitting })
 }
 
 fn parse_defaults(text: &str) -> Result<Defaults, String> {

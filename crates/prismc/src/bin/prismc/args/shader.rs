@@ -37,6 +37,9 @@ pub struct ShaderArgs {
     /// Use none of the freedoms that Vulkan gives floats, such as regrouping and fusing
     #[arg(long)]
     exact_floats: bool,
+    /// Change a limit: size, entry-points, nesting, inlining, unrolling or steps
+    #[arg(long = "limit", value_name = "NAME=N", value_delimiter = ',')]
+    limits: Vec<String>,
     /// Print the IR to standard error each time a pass has run
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     print_after: Vec<String>,
@@ -54,6 +57,7 @@ impl ShaderArgs {
         options = self.spec.iter().fold(options, |options, (id, value)| options.specialize(id, value));
         options = self.stage.iter().try_fold(options, |options, stage| options.stage(stage)).map_err(usage)?;
         options = self.disable.iter().try_fold(options, |options, pass| options.disable(pass)).map_err(usage)?;
+        options = self.limits.iter().try_fold(options, |options, limit| options.set("limit", limit)).map_err(usage)?;
         for pass in &self.print_after {
             let name = pass.clone();
             let print = move |ir: &str| crate::output::note(format_args!("# after {name}\n{ir}"));

@@ -66,9 +66,9 @@ fn targets(args: &StatsArgs, baseline: Option<&Baseline>) -> Result<Vec<Target>,
     }
     let is_in_baseline = |target: Target| suits_format(target) && baseline.is_some_and(|baseline| baseline.has(target));
     let follows_baseline = Target::all_with_legacy().any(is_in_baseline);
-    Ok(chosen_among(&args.targets, &args.shader, |it| {
+    chosen_among(&args.targets, &args.shader, |it| {
         if follows_baseline { is_in_baseline(it) } else { suits_format(it) && is_usual(it) }
-    }))
+    })
 }
 
 /// A closed pipe ends the command with success, which must not stand in for a baseline's verdict.
