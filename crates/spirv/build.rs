@@ -4,11 +4,28 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs, io};
 
-use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
+use rspirv::dr::Operand;
+use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
+use rspirv::spirv;
 
-fn kinds(kind: OperandKind) -> &'static str {
+/// No enumerant has a higher value.
+const ENUMERANTS_END: u32 = 1 << 13;
+
+type Enumeration = (OperandKind, fn(u32) -> Option<Operand>);
+
+macro_rules! enumerations {
+    ($($name:ident)*) => { &[$((OperandKind::$name, |value| spirv::$name::from_u32(value).map(Operand::$name)),)*] };
+}
+
+/// Those of the instructions that are copied to the output as they are.
+const ENUMERATIONS: &[Enumeration] = enumerations!(
+    SourceLanguage ExecutionModel AddressingModel MemoryModel ExecutionMode StorageClass Dim ImageFormat Decoration BuiltIn
+    Capability FPEncoding FPRoundingMode
+);
+
+fn kinds(kind: OperandKind) -> String {
     use OperandKind::*;
-    match kind {
+    let kinds = match kind {
         IdResultType => "Type,",
         IdResult => "Result,",
         IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef => "Id,",
@@ -16,18 +33,49 @@ fn kinds(kind: OperandKind) -> &'static str {
         MemoryAccess => "MemoryAccess,",
         // These masks come last, and each of their bits takes only ids.
         ImageOperands | TensorAddressingOperands | TensorOperands => "Literal, Id,",
+        _ if ENUMERATIONS.iter().any(|known| known.0 == kind) => return format!("Enumerant(Enumeration::{kind:?}),"),
         _ => "Literal,",
-    }
+    };
+    kinds.to_owned()
+}
+
+fn form(operands: &[LogicalOperand], capabilities: &[spirv::Capability]) -> String {
+    use OperandKind::*;
+    let required = operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
+    let repeats = operands.last().is_some_and(|last| {
+        last.quantifier == OperandQuantifier::ZeroOrMore
+            || matches!(last.kind, LiteralContextDependentNumber | LiteralSpecConstantOpInteger | LoopControl)
+            || matches!(last.kind, ImageOperands | TensorAddressingOperands | TensorOperands)
+    });
+    let kinds: String = operands.iter().map(|operand| kinds(operand.kind)).collect();
+    let capabilities = Vec::from_iter(capabilities.iter().map(|&capability| capability as u32));
+    format!("&Form {{ required: {required}, kinds: &[{kinds}], repeats: {repeats}, capabilities: &{capabilities:?} }}")
 }
 
 fn main() -> io::Result<()> {
-    let mut arms = BTreeMap::new();
-    for inst in INSTRUCTION_TABLE.iter() {
-        let required = inst.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
-        let kinds: String = inst.operands.iter().map(|operand| kinds(operand.kind)).collect();
-        arms.insert(inst.opcode as u32, format!("{} => ({required}, &[{kinds}]),\n", inst.opcode as u32));
+    let forms = INSTRUCTION_TABLE.iter().map(|inst| (inst.opcode as u32, form(inst.operands, inst.capabilities)));
+    let instructions =
+        String::from_iter(BTreeMap::from_iter(forms).iter().map(|(op, form)| format!("{op} => {form},\n")));
+    let (mut names, mut enumerants) = (String::new(), String::new());
+    for (name, decode) in ENUMERATIONS {
+        names += &format!("{name:?},");
+        for (value, operand) in (0..ENUMERANTS_END).filter_map(|value| Some((value, decode(value)?))) {
+            let form = form(&operand.additional_operands(), &operand.required_capabilities());
+            enumerants += &format!("(Enumeration::{name:?}, {value}) => {form},\n");
+        }
     }
-    let table = format!("match op as u32 {{\n{} _ => (0, &[]) }}", String::from_iter(arms.into_values()));
+    let code = format!(
+        "#[derive(Clone, Copy, Debug, PartialEq)] pub(crate) enum Enumeration {{ {names} }}
+        pub(crate) fn instruction_form(op: Op) -> &'static Form {{
+            use Kind::*;
+            match op as u32 {{ {instructions} _ => {} }}
+        }}
+        pub(crate) fn enumerant_form(enumeration: Enumeration, value: u32) -> Option<&'static Form> {{
+            use Kind::*;
+            Some(match (enumeration, value) {{ {enumerants} _ => return None }})
+        }}",
+        form(&[], &[])
+    );
     println!("cargo::rerun-if-changed=build.rs");
-    fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("operands.rs"), table)
+    fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("forms.rs"), code)
 }

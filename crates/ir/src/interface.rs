@@ -50,6 +50,21 @@ crate::named_enum! {
     }
 }
 
+impl Builtin {
+    /// The most components or elements that it can have.
+    pub const fn components(self) -> u8 {
+        use Builtin::*;
+        match self {
+            ClipDistance | CullDistance => 32,
+            Position | FragCoord | SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask
+            | SubgroupLtMask => 4,
+            NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId => 3,
+            PointCoord | SamplePosition | SampleMask => 2,
+            _ => 1,
+        }
+    }
+}
+
 crate::named_enum! {
     /// How a fragment input varies over the primitive.
     pub enum Interpolation {
@@ -108,6 +123,16 @@ pub enum Slot {
     Builtin(Builtin, u8),
 }
 
+impl Slot {
+    /// Whether there is such a component.
+    pub fn exists(self) -> bool {
+        match self {
+            Self::Location(location, component) => u32::from(location) < Shader::MAX_LOCATIONS && component < 4,
+            Self::Builtin(builtin, component) => component < builtin.components(),
+        }
+    }
+}
+
 /// One scalar of an input or output variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IoLeaf {
@@ -142,7 +167,9 @@ impl Shader {
             for index in 0..count {
                 let component = u32::from(io.component) + index * width;
                 let slot = match io.builtin {
-                    Some(builtin) => Slot::Builtin(builtin, u8::try_from(component).ok()?),
+                    Some(builtin) => {
+                        Some(Slot::Builtin(builtin, u8::try_from(component).ok()?)).filter(|slot| slot.exists())?
+                    }
                     None => {
                         let location =
                             io.location?.checked_add(component / 4).filter(|&at| at < Self::MAX_LOCATIONS)?;

@@ -77,14 +77,19 @@ impl<'a> Instruction<'a> {
         self.operands.get(index..).ok_or_else(|| self.too_short())
     }
 
+    /// The words of the string that starts at `index`.
+    pub fn string_length(&self, index: usize) -> Result<usize> {
+        let last = self.rest(index)?.iter().position(|word| word.to_le_bytes().contains(&0));
+        Ok(last.ok_or_else(|| self.too_short())? + 1)
+    }
+
     /// The string that starts at `index`, and the operands after it.
     pub fn string(&self, index: usize) -> Result<(String, &'a [u32])> {
-        let words = self.rest(index)?;
-        let last = words.iter().position(|word| word.to_le_bytes().contains(&0)).ok_or_else(|| self.too_short())?;
-        let mut bytes = Vec::with_capacity(4 * last + 4);
+        let (words, rest) = self.rest(index)?.split_at(self.string_length(index)?);
+        let mut bytes = Vec::with_capacity(4 * words.len());
         bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
         let text = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
-        Ok((text, &words[last + 1..]))
+        Ok((text, rest))
     }
 
     #[cold]

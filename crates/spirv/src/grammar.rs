@@ -1,4 +1,4 @@
-//! Which words of any instruction are ids, according to the SPIR-V grammar.
+//! The SPIR-V grammar: the operands of each instruction, and which of its words are ids.
 
 use smallvec::SmallVec;
 use spirv::Op;
@@ -17,26 +17,35 @@ pub(crate) enum Role {
 
 /// An operand of one or more words.
 #[derive(Clone, Copy)]
-enum Kind {
+pub(crate) enum Kind {
     Type,
     Result,
     Id,
     Literal,
     Text,
     MemoryAccess,
+    Enumerant(Enumeration),
 }
 
-/// How many operands there must be, and the kinds of all that there may be. The last kind repeats.
-fn operands(op: Op) -> (usize, &'static [Kind]) {
-    use Kind::*;
-    include!(concat!(env!("OUT_DIR"), "/operands.rs"))
+/// What follows an opcode or an enumerant.
+pub(crate) struct Form {
+    /// How many operands there must be.
+    pub required: u8,
+    /// Of all the operands that there may be.
+    pub kinds: &'static [Kind],
+    /// Whether there may be any number of the last kind.
+    pub repeats: bool,
+    /// A module needs one of these, if there are any. A capability implies them instead.
+    pub capabilities: &'static [u32],
 }
+
+include!(concat!(env!("OUT_DIR"), "/forms.rs"));
 
 /// The role of each of an instruction's operands. The cases of an `OpSwitch` and the operands of an
 /// `OpSpecConstantOp` depend on more than the grammar, and count as literals.
 pub(crate) fn roles(inst: Instruction) -> crate::Result<SmallVec<[Role; 16]>> {
-    let (required, kinds) = operands(inst.op);
-    inst.rest(required)?;
+    let &Form { required, kinds, .. } = instruction_form(inst.op);
+    inst.rest(required.into())?;
     let mut kinds = kinds.iter().chain(kinds.last().into_iter().cycle());
     let mut roles = SmallVec::new();
     while let Some(&word) = inst.operands.get(roles.len()) {
@@ -44,7 +53,7 @@ pub(crate) fn roles(inst: Instruction) -> crate::Result<SmallVec<[Role; 16]>> {
             Some(Kind::Type) => roles.push(Role::Type),
             Some(Kind::Result) => roles.push(Role::Result),
             Some(Kind::Id) => roles.push(Role::Id),
-            Some(Kind::Literal) | None => roles.push(Role::Literal),
+            Some(Kind::Literal | Kind::Enumerant(_)) | None => roles.push(Role::Literal),
             Some(Kind::Text) => roles.resize(inst.operands.len() - inst.string(roles.len())?.1.len(), Role::Literal),
             Some(Kind::MemoryAccess) => {
                 use spirv::MemoryAccess as Access;

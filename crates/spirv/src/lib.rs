@@ -23,6 +23,7 @@ mod read;
 mod sources;
 mod standalone;
 mod template;
+mod validate;
 mod write;
 
 use prismc_ir::{Flags, Limits, MemType, Shader, Value, Var};

@@ -80,7 +80,7 @@ pub struct Module<'a> {
     pub(crate) preamble: Vec<Instruction<'a>>,
     /// It discards with `OpTerminateInvocation`, which drivers may not treat as a demotion as they may `OpKill`.
     pub(crate) has_terminate_invocation: bool,
-    capabilities: Vec<u32>,
+    pub(crate) capabilities: Vec<u32>,
     entry_points: Vec<EntryPoint>,
     facts: IdMap<IdFacts>,
     decorations: Vec<Decorated<'a>>,
@@ -175,7 +175,10 @@ impl<'a> Module<'a> {
             }
             op if op.is_type() || op.is_constant() || matches!(op, Op::Variable | Op::Undef) => {
                 self.declarations_start = self.declarations_start.min(inst.at);
-                self.facts.entry(inst.word(usize::from(!op.is_type()))?).declaration = inst.at as u32;
+                let id = inst.word(usize::from(!op.is_type()))?;
+                let earlier = self.declaration(id).filter(|earlier| earlier.op != Op::TypeForwardPointer);
+                ensure!(earlier.is_none(), "%{id} is defined twice");
+                self.facts.entry(id).declaration = inst.at as u32;
             }
             _ => {}
         }
@@ -256,10 +259,12 @@ impl<'a> Module<'a> {
 
     /// The instruction that declares a type, a constant or a variable outside the functions.
     pub(crate) fn definition(&self, id: u32) -> Result<Instruction<'a>> {
-        match self.facts.get(id).declaration {
-            0 => bail!("%{id} is used but not declared"),
-            at => self.instruction(at),
-        }
+        self.declaration(id).ok_or_else(|| error!("%{id} is used but not declared"))
+    }
+
+    /// Like [`Module::definition`], for an id that need not have one.
+    pub(crate) fn declaration(&self, id: u32) -> Option<Instruction<'a>> {
+        Some(self.facts.get(id).declaration).filter(|&at| at != 0).and_then(|at| self.instruction(at).ok())
     }
 
     /// The text of the `OpString` or `OpExtInstImport` with this id.

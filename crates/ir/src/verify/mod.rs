@@ -130,6 +130,9 @@ impl Verifier<'_> {
                 require!(fits, "operand {index} is no constant scalar of type {}", inst.ty);
             }
         }
+        if let Op::Input(slot, ..) | Op::Output(slot) = op {
+            require!(slot.exists(), "there is no such location or component");
+        }
         match op {
             Op::Region(id) => self.region(id, args)?,
             Op::Exit(id) => {

@@ -30,6 +30,8 @@ fn each_broken_rule_is_named() {
         ("scope ^s {\ncontinue ^s\n}", "that region is no loop"),
         ("scope ^s {\nreturn\n}", "only the body may return"),
         ("switch ^s 1 case(1) {\nexit ^s\n} default(1) {\nexit ^s\n}", "two cases have one value"),
+        ("output(0, 4) 1.0", "there is no such location or component"),
+        ("%a: i32 = input(workgroup_id, 3, flat, center)", "there is no such location or component"),
         ("output(0, 0) 1.0\noutput(0, 0) 1.0", "that output is written twice"),
     ];
     for (code, message) in cases {

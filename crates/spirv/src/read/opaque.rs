@@ -20,6 +20,7 @@ use crate::binary::Instruction;
 use crate::error::{bail, ensure};
 use crate::grammar::{Role, roles};
 use crate::template::{Operand, Template};
+use crate::validate::Validator;
 use crate::{Error, Result};
 
 fn effects(op: Op) -> Effects {
@@ -97,6 +98,7 @@ impl<'a> Reader<'a> {
 
     #[cold]
     pub(super) fn carry(&mut self, inst: Instruction) -> Result<()> {
+        Validator::new(self.module).grammar(inst)?;
         let mut args = Operands::new();
         let template = self.template(inst, &mut args)?;
         let result = template.ty.map(|id| self.ty(id)).transpose()?;

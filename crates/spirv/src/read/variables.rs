@@ -164,7 +164,7 @@ impl Reader<'_> {
         let var = self.shader.vars.push(variable);
         self.origin.variables.push((var, id));
         let placed = !is_io || for_spirv || self.shader.io_leaves(var).is_some();
-        ensure!(placed, "an input or output lacks a valid location");
+        ensure!(placed, "an input or output lacks a valid location, or is too large for its builtin");
         let pointer = Pointer { access: qualifiers.access, ..Pointer::to(Root::Var(var), ty) };
         self.define_pointer(inst, pointer)?;
         // In SPIR-V output the declaration itself keeps the initializer.

@@ -41,6 +41,7 @@ use self::jumps::Plan;
 use self::memory::Variable;
 use self::values::Slot;
 use crate::error::{ensure, error};
+use crate::validate::Validator;
 use crate::{Module, Origin, Program, Result, WriteOptions};
 
 /// Writes one entry point's function.
@@ -82,6 +83,7 @@ impl Module<'_> {
     /// It has this module's version, capabilities and interface, used or not.
     pub fn write(&self, programs: &[Program], options: WriteOptions) -> Result<Vec<u32>> {
         ensure!(!programs.is_empty(), "there is no entry point to write");
+        Validator::new(self).globals()?;
         let mut out = Declarations::new(self, &programs[0].origin.frozen, options)?;
         let mut functions = Vec::with_capacity(self.words.len() - self.functions_start);
         let mut entries = Vec::new();

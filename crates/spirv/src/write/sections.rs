@@ -4,6 +4,7 @@ use spirv::Op;
 
 use super::declarations::{Declarations, Words, is_internal};
 use crate::binary::{HEADER_WORDS, Instruction, encode, instructions, string_words};
+use crate::error::ensure;
 use crate::{EntryPoint, Result};
 
 const REFLECTION_EXTENSIONS: [&str; 4] = [
@@ -69,6 +70,12 @@ fn entry_point(out: &mut Declarations, entry: &Entry, words: &mut Vec<u32>) -> R
         if !is_internal(out.definition(variable)?) || out.renamed(variable).is_some_and(is_used) {
             operands.push(out.import(variable));
         }
+    }
+    if out.module.minor_version() >= 4 {
+        let mut listed = operands[inst.operands.len() - 2 - interface.len()..].to_vec();
+        listed.sort_unstable();
+        let is_complete = entry.referenced.iter().all(|variable| listed.binary_search(variable).is_ok());
+        ensure!(is_complete, "`{}` uses a variable that is not in its interface", entry.original.name);
     }
     encode(words, Op::EntryPoint, &[inst.operands[0], entry.function], &operands);
     Ok(())
