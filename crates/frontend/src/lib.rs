@@ -117,5 +117,5 @@ fn with_stack<T>(path: &Path, text: &str, work: impl FnOnce() -> Result<T, Error
 
 /// Source bytes as text with plain line ends and no byte order mark.
 fn decode(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }

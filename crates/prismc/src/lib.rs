@@ -56,6 +56,7 @@ mod entry_point;
 mod error;
 #[cfg(feature = "explain")]
 mod explain;
+mod input_size;
 mod link;
 mod named_options;
 mod options;

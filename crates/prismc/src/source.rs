@@ -1,11 +1,9 @@
 //! Input files, and their entry points.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use prismc_frontend::Language;
-use prismc_ir::{Limit, Shader, Stage};
+use prismc_ir::{Shader, Stage};
 use prismc_spirv::{Module, ReadOptions};
 
 use crate::error::{Error, Result};
@@ -56,24 +54,6 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 fn has_bytecode_name(path: &Path) -> bool {
     BYTECODE_EXTENSIONS.iter().any(|extension| has_extension(path, extension))
-}
-
-impl Options {
-    /// Reads a file, unless it is past the [limit](Options::limit) on size.
-    pub fn read_file(&self, path: impl AsRef<Path>) -> Result<Vec<u8>> {
-        let (path, most) = (path.as_ref(), self.limits()[Limit::Size]);
-        let read = |file: File| {
-            // One byte more finds the end, or that there is too much.
-            let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
-            file.take(most + 1).read_to_end(&mut bytes).map(|_| bytes)
-        };
-        let bytes = File::open(path).and_then(read).map_err(|error| Error::in_file(path, error))?;
-        self.check_size(path, &bytes).map(|()| bytes)
-    }
-
-    pub(crate) fn check_size(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.limits().check(Limit::Size, bytes.len()).map_err(|refusal| Error::in_file(path, refusal))
-    }
 }
 
 impl Source {

@@ -35,6 +35,9 @@ pub struct Collection {
 }
 
 impl Collection {
+    /// Each row has room for every statistic, so a file of ever new names would take quadratic memory.
+    pub(crate) const MOST_STATISTICS: usize = 512;
+
     /// Adds one compiled shader.
     pub fn add<'a>(&mut self, mut identity: Identity, statistics: impl IntoIterator<Item = (&'a str, f64)>) {
         let mut values = vec![f64::NAN; self.statistics.len()];
@@ -56,7 +59,7 @@ impl Collection {
             return column;
         }
         let statistic = Statistic::named(spelling);
-        let column = statistic.is_measure().then(|| {
+        let column = (statistic.is_measure() && self.statistics.len() < Self::MOST_STATISTICS).then(|| {
             self.column(&statistic).unwrap_or_else(|| {
                 self.statistics.push(statistic);
                 self.statistics.len() - 1

@@ -6,9 +6,11 @@ mod d3d9;
 mod explain;
 mod intel;
 mod intel_code;
+mod limits;
 mod mali;
+mod manual;
 mod opt;
-mod tutorial;
+mod saved_files;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -71,6 +73,13 @@ impl Folder {
 
     fn run(&self, line: &str) -> Ran {
         finish(&mut self.command(line))
+    }
+
+    /// Runs a shell's command line, in which `prismc` is the command.
+    fn shell(&self, line: &str) -> Ran {
+        let own = Path::new(env!("CARGO_BIN_EXE_prismc")).parent().unwrap().display();
+        let path = format!("{own}:{}", std::env::var("PATH").unwrap());
+        finish(Command::new("bash").args(["-c", line]).env("PATH", path).current_dir(self.0.path()))
     }
 
     /// The output of a command that must succeed in silence.

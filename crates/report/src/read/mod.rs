@@ -42,17 +42,22 @@ impl Collection {
     pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let mut collection = Self::default();
-        let start = text.trim_start().trim_start_matches('"');
-        if start.starts_with('{') {
+        if text.trim_start().starts_with('{') {
             json_lines::read(&text, &mut collection)?;
-        } else if table::starts_like_header(start) {
-            table::read(&text, &mut collection)?;
+        } else if let Some(delimiter) = table::delimiter(&text) {
+            table::read(&text, delimiter, &mut collection)?;
         } else {
             shader_db::read(&text, &mut collection)?;
             if collection.rows.is_empty() {
-                let kinds = "prismc's JSON lines or CSV, shader-db's output or fossilize-replay's CSV";
+                let kinds = "prismc's JSON lines, shader-db's output, or CSV that starts with prismc's or fossilize-replay's header";
                 return Err(at_line(1, format_args!("no statistics were found; expected {kinds}")));
             }
+        }
+        if collection.statistics.len() == Self::MOST_STATISTICS {
+            return Err(at_line(
+                1,
+                format_args!("the file has {} different statistics or more", Self::MOST_STATISTICS),
+            ));
         }
         Ok(collection)
     }

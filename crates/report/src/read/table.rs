@@ -35,44 +35,74 @@ fn column(heading: &str) -> Column {
     }
 }
 
-pub(super) fn starts_like_header(text: &str) -> bool {
-    text.split_once(',').is_some_and(|(first, _)| matches!(first.trim_end_matches('"'), "shader" | "Database"))
+/// What parts the cells, if the text starts with one of the tables' headers. Spreadsheets choose by their locale.
+pub(super) fn delimiter(text: &str) -> Option<u8> {
+    let header = text.trim_start().lines().next()?;
+    let names_shaders = |cell: &str| column(cell.trim().trim_matches('"')) == Column::Shader;
+    [b',', b';', b'\t'].into_iter().find(|&delimiter| header.split(char::from(delimiter)).any(names_shaders))
 }
 
-pub(super) fn read(text: &str, collection: &mut Collection) -> Result<(), ReadError> {
+/// Semicolons come from locales that have a decimal comma, and that may group digits with points.
+fn number(heading: &str, cell: &str, delimiter: u8) -> Result<f64, String> {
+    let cell = cell.trim();
+    if delimiter != b';' {
+        return checked(heading, cell.parse().ok()).map_err(|error| format!("{error}: `{cell}`"));
+    }
+    if cell.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && whole != "0" && rest.len() == 3) {
+        return Err(format!(
+            "`{heading}` is `{cell}`, whose point may or may not group digits; save it with commas between cells"
+        ));
+    }
+    number(heading, &cell.replace(',', "."), b',')
+}
+
+pub(super) fn read(text: &str, delimiter: u8, collection: &mut Collection) -> Result<(), ReadError> {
     let line_of = |place: Option<&csv::Position>| place.map_or(1, |place| place.line() as usize);
     let malformed = |error: csv::Error| at_line(line_of(error.position()), &error);
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).from_reader(text.as_bytes());
     let headings = reader.headers().map_err(malformed)?.clone();
     let columns = Vec::from_iter(headings.iter().map(|heading| (heading.trim(), column(heading.trim()))));
     if columns.iter().all(|column| column.1 != Column::Shader) {
-        return Err(at_line(1, "there is no column `Pipeline hash`"));
+        return Err(at_line(1, "there is no column `shader` or `Pipeline hash`"));
     }
     let mut record = StringRecord::new();
     while reader.read_record(&mut record).map_err(malformed)? {
-        add_record(&columns, &record, collection).map_err(|message| at_line(line_of(record.position()), message))?;
+        add_record(&columns, &record, delimiter, collection)
+            .map_err(|message| at_line(line_of(record.position()), message))?;
     }
     Ok(())
 }
 
-fn add_record(columns: &[(&str, Column)], record: &StringRecord, collection: &mut Collection) -> Result<(), String> {
-    let (mut identity, mut statistics) = (Identity::default(), Vec::with_capacity(columns.len()));
+fn add_record(
+    columns: &[(&str, Column)],
+    record: &StringRecord,
+    delimiter: u8,
+    collection: &mut Collection,
+) -> Result<(), String> {
+    let (mut identity, mut statistics, mut database) = (Identity::default(), Vec::with_capacity(columns.len()), None);
     for (&(heading, column), cell) in columns.iter().zip(record).filter(|(_, cell)| !cell.is_empty()) {
         match column {
             // The two runs may have had their databases in different folders.
-            Column::Database => identity.shader = format!("{}/", cell.rsplit(['/', '\\']).next().unwrap_or(cell)),
+            Column::Database => database = cell.rsplit(['/', '\\']).next(),
             Column::Shader => identity.shader += from_cell(cell),
             Column::Target => identity.target = cell.to_owned(),
             Column::Stage => identity.stage = cell.to_owned(),
             Column::Entry => identity.entry = from_cell(cell).to_owned(),
-            Column::Version => check_version(checked(heading, cell.trim().parse().ok())? as u64)?,
+            Column::Version => check_version(number(heading, cell, delimiter)? as u64)?,
             Column::Error => return Ok(()),
-            Column::Statistic if matches!(cell, "true" | "false") => {}
-            Column::Statistic => statistics.push((heading, checked(heading, cell.trim().parse().ok())?)),
+            Column::Statistic if matches!(cell, "true" | "false" | "TRUE" | "FALSE") => {}
+            Column::Statistic => statistics.push((heading, number(heading, cell, delimiter)?)),
             Column::Ignored => {}
         }
     }
+    if identity.shader.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("the shader's name is not UTF-8; save the file as CSV UTF-8".to_owned());
+    }
     if !statistics.is_empty() {
+        if identity.shader.is_empty() {
+            return Err("the row has statistics and names no shader".to_owned());
+        }
+        identity.shader = database.map_or(String::new(), |database| format!("{database}/")) + &identity.shader;
         collection.add(identity, statistics);
     }
     Ok(())

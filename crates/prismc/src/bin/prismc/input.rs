@@ -22,8 +22,13 @@ pub struct Reading {
 
 const NEEDS_TARGET: &str = "raw machine code needs exactly one -t TARGET";
 
-fn has_raw_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"))
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub fn read(path: &Path, options: &Options) -> Result<Vec<u8>, String> {
+    let file = std::fs::File::open(path).map_err(|error| format!("{}: {error}", path.display()))?;
+    options.read(path, file).map_err(|error| error.to_string())
 }
 
 impl Reading {
@@ -37,14 +42,14 @@ impl Reading {
 
     /// Whether a file in a folder is taken.
     pub fn takes(self, path: &Path) -> bool {
-        if self.all_raw { has_raw_name(path) } else { Source::is_shader_name(path) }
+        if self.all_raw { has_extension(path, "bin") } else { Source::is_shader_name(path) }
     }
 
     pub fn open(self, path: &Path, options: &Options) -> Result<Input, String> {
         let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        let bytes = options.read_file(path).map_err(|error| error.to_string())?;
+        let bytes = read(path, options)?;
         let is_shader = prismc_spirv::is_spirv(&bytes) || prismc_d3d9::is_bytecode(&bytes);
-        let opened = if self.all_raw || (has_raw_name(path) && !is_shader) {
+        let opened = if self.all_raw || (has_extension(path, "bin") && !is_shader) {
             RawCode::from_bytes(path, &bytes, self.target.ok_or_else(|| in_file(&NEEDS_TARGET))?, options)
                 .map(Input::Raw)
         } else {

@@ -1,13 +1,14 @@
 //! The `opt` command, on a file, on standard input or on a folder.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use prismc::{Options, Pass, Source};
 
 use crate::args::{BatchArgs, OptArgs, OptOutput};
 use crate::batch::Batch;
+use crate::input::has_extension;
 use crate::{Failure, output};
 
 pub fn run(args: &OptArgs) -> Result<(), Failure> {
@@ -16,12 +17,15 @@ pub fn run(args: &OptArgs) -> Result<(), Failure> {
         return folder(args, &options);
     }
     let source = if args.file == Path::new("-") {
-        let (name, mut bytes) = (Path::new("standard input"), Vec::new());
-        io::stdin().read_to_end(&mut bytes).map_err(|error| Failure::in_file(name, error))?;
-        Source::from_bytes(name, &bytes, &options)?
+        let name = "standard input";
+        Source::from_bytes(name, &options.read(name, io::stdin())?, &options)?
     } else {
         Source::open(&args.file, &options)?
     };
+    // A module may be optimized in place, whatever its name.
+    if Source::is_shader_name(&args.file) && !has_extension(&args.file, extension(args)) {
+        output::spare(&args.file, &args.output)?;
+    }
     let bytes = convert(args, &args.file, &source)?;
     match args.emit {
         OptOutput::Ir if output::is_stdout(&args.output) => output::print(bytes),
@@ -92,11 +96,15 @@ fn folder(args: &OptArgs, options: &Options) -> Result<(), Failure> {
     if failed { Err(Failure::Reported) } else { Ok(()) }
 }
 
+fn extension(args: &OptArgs) -> &'static str {
+    if let OptOutput::Ir = args.emit { "ir" } else { "spv" }
+}
+
 /// The output's extension is added unless the name has it, so `blur.frag` and `blur.vert` stay apart.
 fn destination(args: &OptArgs, path: &Path) -> PathBuf {
-    let extension = if let OptOutput::Ir = args.emit { "ir" } else { "spv" };
+    let extension = extension(args);
     let mut destination = args.output.join(path.strip_prefix(&args.file).expect("the batch is of this folder"));
-    if !path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension)) {
+    if !has_extension(path, extension) {
         destination.as_mut_os_string().push(format!(".{extension}"));
     }
     destination

@@ -29,6 +29,16 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Refuses to write over an input.
+pub fn spare(input: &Path, output: &Path) -> Result<(), Failure> {
+    match (input.canonicalize(), output.canonicalize()) {
+        (Ok(read), Ok(written)) if read == written => {
+            Err(Failure::Usage(format!("{}: the output would replace an input", output.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Only on a terminal, and as `NO_COLOR` and `CLICOLOR_FORCE` say.
 pub fn wants_colour(path: &Path) -> bool {
     is_stdout(path) && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never

@@ -13,6 +13,7 @@ fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 }
 
 pub fn compile(args: &CompileArgs) -> Result<(), Failure> {
+    output::spare(&args.file, &args.output)?;
     let source = Source::open(&args.file, &args.shader.options()?)?;
     let entry = source.only_entry_point()?;
     let default = if output::is_stdout(&args.output) { CompileOutput::Asm } else { CompileOutput::Bin };
@@ -24,7 +25,7 @@ pub fn compile(args: &CompileArgs) -> Result<(), Failure> {
 }
 
 pub fn disassemble(args: &DisasmArgs) -> Result<(), Failure> {
-    let listing = args.target.disassemble(&Options::new().read_file(&args.file)?, args.subgroup_size);
+    let listing = args.target.disassemble(&crate::input::read(&args.file, &Options::new())?, args.subgroup_size);
     output::print(listing.map_err(|error| Failure::in_file(&args.file, error))?)
 }
 
