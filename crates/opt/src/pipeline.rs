@@ -3,12 +3,11 @@
 use prismc_ir::{Flags, Function, Limit, Op, Shader, Slot};
 
 use crate::emitter::Effort;
-use crate::liveness::Liveness;
-use crate::lower::{self};
+use crate::lower;
 use crate::passes::{
     dead_code, flatten, forward, fuse_fma, hoist, narrow, nest, pack_pairs, promote, regroup, sink, unroll,
 };
-use crate::rewriter::sweep;
+use crate::rewriter::{Survey, sweep};
 use crate::{Config, Pass, PassSet, Phase, Settings, TargetOptions, rewrite};
 
 /// Why a shader cannot be lowered.
@@ -138,7 +137,7 @@ impl<'a> Pipeline<'a> {
                     unroll::plan(self.shader, self.config, self.settings.limits[Limit::Unrolling] as u32)
             {
                 self.pass(Pass::Unroll, |shader, config| {
-                    sweep(shader, config, &Liveness::new(shader, config), &turns, &mut |_, _| None)
+                    sweep(shader, config, &Survey::new(shader, config), &turns, &mut |_, _| None)
                 });
             } else if reshaped {
                 self.sweep();

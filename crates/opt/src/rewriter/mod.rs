@@ -28,22 +28,34 @@ pub struct Site<'a> {
 /// `hook` sees each live instruction but regions and terminators. It returns `None` to have it copied, or emits
 /// something else and returns the value that stands for it (any value, if the instruction has none).
 pub fn rewrite(shader: &mut Shader, config: Config, mut hook: impl FnMut(&mut Emitter, &Site) -> Option<Value>) {
-    sweep(shader, config, &Liveness::new(shader, config), &Turns::default(), &mut hook);
+    sweep(shader, config, &Survey::new(shader, config), &Turns::default(), &mut hook);
 }
 
-/// A [`rewrite`] for a caller that knows what is live, or that has loops to unroll.
+/// What a sweep must know of a function before it starts.
+pub(crate) struct Survey {
+    pub live: Liveness,
+    pub aliasing: Aliasing,
+}
+
+impl Survey {
+    pub fn new(shader: &Shader, config: Config) -> Self {
+        let live = Liveness::new(shader, config);
+        Self { aliasing: Aliasing::of_effects(shader, &live.effects), live }
+    }
+}
+
+/// A [`rewrite`] for a caller that needs the survey too, or that has loops to unroll.
 pub(crate) fn sweep(
     shader: &mut Shader,
     config: Config,
-    live: &Liveness,
+    Survey { live, aliasing }: &Survey,
     unrolled: &Turns,
     hook: &mut dyn FnMut(&mut Emitter, &Site) -> Option<Value>,
 ) {
-    let aliasing = Aliasing::of_effects(shader, &live.effects);
     let old = &shader.func;
     let mut rewriter = Rewriter {
         old,
-        out: Emitter::new(shader, config, &aliasing, live.count + live.count / 2 + 16),
+        out: Emitter::new(shader, config, aliasing, live.count + live.count / 2 + 16),
         live,
         hook,
         unrolled,

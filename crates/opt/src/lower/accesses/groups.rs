@@ -10,6 +10,7 @@ use prismc_ir::{Alu, Block, Divergence, Flags, Function, Op, Place, Shader, Spac
 use super::plan::{Access, Limits, Plan};
 use crate::liveness::Liveness;
 use crate::passes::memory::{Aliasing, Area};
+use crate::rewriter::Survey;
 use crate::{Config, Pass};
 
 /// Bounds on the open groups and on the stores in one, which keep the search linear.
@@ -50,12 +51,12 @@ pub(super) fn split_term(func: &Function, value: Value) -> (Option<Value>, i64) 
     }
 }
 
-pub(super) fn plan(shader: &Shader, config: Config, live: &Liveness) -> Plan {
+pub(super) fn plan(shader: &Shader, config: Config, Survey { live, aliasing }: &Survey) -> Plan {
     let mut search = Search {
         shader,
         config,
         live,
-        aliasing: Aliasing::of_effects(shader, &live.effects),
+        aliasing,
         divergence: None,
         open: Vec::new(),
         spare: Vec::new(),
@@ -69,7 +70,7 @@ struct Search<'a> {
     shader: &'a Shader,
     config: Config<'a>,
     live: &'a Liveness,
-    aliasing: Aliasing,
+    aliasing: &'a Aliasing,
     /// Worked out when a group first needs it.
     divergence: Option<Divergence>,
     open: Vec<Group>,

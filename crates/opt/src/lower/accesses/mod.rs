@@ -19,21 +19,20 @@ mod repack;
 use prismc_ir::{Alu, Flags, Op, Place, Shader, Type, Value};
 
 use crate::emitter::Values;
-use crate::liveness::Liveness;
-use crate::rewriter::sweep;
+use crate::rewriter::{Survey, sweep};
 use crate::{Config, Emitter, Site};
 use plan::{Chunk, Member, Plan};
 
 /// Also drops outputs whose value is undefined.
 pub(crate) fn accesses(shader: &mut Shader, config: Config) {
-    let live = Liveness::new(shader, config);
-    let plan = groups::plan(shader, config, &live);
+    let survey = Survey::new(shader, config);
+    let plan = groups::plan(shader, config, &survey);
     let mut rewriter = Rewriter {
         loaded: vec![Value::default(); plan.chunks.len()],
         stored: vec![Value::default(); plan.pieces.len()],
         plan: &plan,
     };
-    sweep(shader, config, &live, &Default::default(), &mut |out, site| match site.inst.op {
+    sweep(shader, config, &survey, &Default::default(), &mut |out, site| match site.inst.op {
         Op::Load(place) => Some(rewriter.load(out, site, place, plan.member(site.old)?)),
         Op::Store(place) => Some(rewriter.store(out, site, place, plan.member(site.old)?)),
         Op::Output(_) if out.func()[site.args[0]].op == Op::Undef => Some(site.args[0]),
