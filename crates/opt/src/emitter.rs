@@ -179,6 +179,12 @@ impl<'a> Emitter<'a> {
         self.alu(alu, Flags::empty(), args)
     }
 
+    /// Arithmetic without flags whose second operand is an `i32` constant.
+    pub(crate) fn with_int(&mut self, alu: Alu, value: Value, constant: u32) -> Value {
+        let constant = self.int(constant);
+        self.exact(alu, &[value, constant])
+    }
+
     /// Any arithmetic. Of commutative operands a constant comes second, and otherwise the older value comes first.
     pub fn typed_alu(&mut self, alu: Alu, ty: Type, flags: Flags, args: &[Value]) -> Value {
         if let Some(folded) = self.fold(alu, ty, flags, args) {

@@ -11,10 +11,13 @@ pub(super) fn read(out: &mut Emitter, builtin: Builtin, component: u8, ty: Type)
         return out.alu(Alu::FRcp, Flags::APPROXIMATE, &[w]);
     }
     let derived = if ty == Type::I32 { derive(out, builtin, component) } else { None };
-    derived.unwrap_or_else(|| {
-        let op = Op::Input(Slot::Builtin(builtin, component), Interpolation::Flat, Sampling::Center);
-        out.emit(op, ty, Flags::empty(), &[])
-    })
+    derived.unwrap_or_else(|| provided(out, builtin, component, ty))
+}
+
+/// The same, as the hardware gives it.
+pub(super) fn provided(out: &mut Emitter, builtin: Builtin, component: u8, ty: Type) -> Value {
+    let op = Op::Input(Slot::Builtin(builtin, component), Interpolation::Flat, Sampling::Center);
+    out.emit(op, ty, Flags::empty(), &[])
 }
 
 fn derive(out: &mut Emitter, builtin: Builtin, component: u8) -> Option<Value> {
@@ -50,8 +53,7 @@ fn derive(out: &mut Emitter, builtin: Builtin, component: u8) -> Option<Value> {
 }
 
 fn multiply_add(out: &mut Emitter, a: Value, factor: u32, b: Value) -> Value {
-    let factor = out.int(factor);
-    let product = out.exact(Alu::IMul, &[a, factor]);
+    let product = out.with_int(Alu::IMul, a, factor);
     out.exact(Alu::IAdd, &[product, b])
 }
 
@@ -73,10 +75,7 @@ fn lane_mask(out: &mut Emitter, builtin: Builtin, word: u8, lanes: u32) -> Value
     let mask = out.extract(words, word);
     match builtin {
         SubgroupLtMask | SubgroupLeMask => out.exact(Alu::Not, &[mask]),
-        SubgroupGeMask | SubgroupGtMask if lanes < 32 => {
-            let present = out.int((1 << lanes) - 1);
-            out.exact(Alu::And, &[mask, present])
-        }
+        SubgroupGeMask | SubgroupGtMask if lanes < 32 => out.with_int(Alu::And, mask, (1 << lanes) - 1),
         _ => mask,
     }
 }

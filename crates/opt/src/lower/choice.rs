@@ -59,7 +59,7 @@ impl Choice<'_> {
         for candidate in candidates.clone() {
             let mut condition = condition;
             if candidates.start() != candidates.end() {
-                let is_this = compare(out, Alu::IEq, index, candidate);
+                let is_this = out.with_int(Alu::IEq, index, candidate);
                 condition = Some(condition.map_or(is_this, |outer| out.exact(Alu::And, &[outer, is_this])));
             }
             chosen.push(candidate);
@@ -77,23 +77,18 @@ impl Choice<'_> {
     }
 }
 
-fn compare(out: &mut Emitter, alu: Alu, index: Value, constant: u32) -> Value {
-    let constant = out.int(constant);
-    out.exact(alu, &[index, constant])
-}
-
 /// `values[index]`. A tree that tests one bit of the index at each level needs the fewest comparisons.
 fn pick(out: &mut Emitter, index: Value, values: &[Value]) -> Value {
     let mut level = Values::from_slice(values);
     let mut bit = 1;
     while level.len() > 1 {
         let is_set = if level.len() == 2 {
-            compare(out, Alu::UGe, index, bit)
+            out.with_int(Alu::UGe, index, bit)
         } else if values.len() == 3 {
-            compare(out, Alu::IEq, index, 1)
+            out.with_int(Alu::IEq, index, 1)
         } else {
-            let masked = compare(out, Alu::And, index, bit);
-            compare(out, Alu::INe, masked, 0)
+            let masked = out.with_int(Alu::And, index, bit);
+            out.with_int(Alu::INe, masked, 0)
         };
         let choose = |pair: &[Value]| if let [even, odd] = *pair { out.select(is_set, odd, even) } else { pair[0] };
         level = level.chunks(2).map(choose).collect();

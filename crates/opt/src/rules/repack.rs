@@ -38,7 +38,7 @@ fn simplify(out: &mut Emitter, ty: Type, value: Value) -> Option<Value> {
         {
             let low =
                 if out.ty(low) == Type::I32 { low } else { out.typed_alu(alu, Type::I32, Flags::empty(), &[low]) };
-            let high = if alu == Alu::UConvert { out.int(0) } else { shift(out, Alu::SShr, low, 31) };
+            let high = if alu == Alu::UConvert { out.int(0) } else { out.with_int(Alu::SShr, low, 31) };
             Some(out.vec(&[low, high]))
         }
         _ => None,
@@ -58,11 +58,6 @@ fn split(out: &mut Emitter, ty: Type, value: Value) -> Value {
     out.vec(&parts)
 }
 
-fn shift(out: &mut Emitter, alu: Alu, value: Value, count: u32) -> Value {
-    let count = out.int(count);
-    out.exact(alu, &[value, count])
-}
-
 fn resize(out: &mut Emitter, ty: Type, value: Value) -> Value {
     if out.ty(value) == ty { value } else { out.typed_alu(Alu::UConvert, ty, Flags::empty(), &[value]) }
 }
@@ -73,7 +68,7 @@ fn join_bytes(out: &mut Emitter, ty: Type, bytes: Value) -> Value {
         let mut word = resize(out, Type::I32, group[0]);
         for (index, &byte) in group.iter().enumerate().skip(1) {
             let byte = resize(out, Type::I32, byte);
-            let placed = shift(out, Alu::Shl, byte, 8 * index as u32);
+            let placed = out.with_int(Alu::Shl, byte, 8 * index as u32);
             word = out.exact(Alu::Or, &[word, placed]);
         }
         words.push(word);
@@ -88,7 +83,7 @@ fn take_bytes(out: &mut Emitter, value: Value) -> Value {
     let byte = |index: u32| {
         let word = out.extract(bits, index as u8 / 4);
         let word = resize(out, Type::I32, word);
-        let lowest = shift(out, Alu::UShr, word, index % 4 * 8);
+        let lowest = out.with_int(Alu::UShr, word, index % 4 * 8);
         resize(out, Type::I8, lowest)
     };
     let bytes: Values = (0..count).map(byte).collect();

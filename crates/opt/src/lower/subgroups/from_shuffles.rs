@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
                 return self.out.exact(Alu::BitCount, &[before]);
             }
         };
-        self.with_int(test, mask, 0)
+        self.out.with_int(test, mask, 0)
     }
 
     /// A reduction or a scan.
@@ -72,8 +72,8 @@ impl Lowering<'_, '_> {
             };
             total = self.out.exact(alu, &[total, other]);
             let lane = self.lane();
-            let side = self.with_int(Alu::And, lane, step);
-            let (is_later, with_other) = (self.with_int(Alu::INe, side, 0), self.out.exact(alu, &[scan, other]));
+            let side = self.out.with_int(Alu::And, lane, step);
+            let (is_later, with_other) = (self.out.with_int(Alu::INe, side, 0), self.out.exact(alu, &[scan, other]));
             scan = self.out.select(is_later, with_other, scan);
         }
         Some(if matches!(op, Reduce(..)) { total } else { scan })
@@ -89,13 +89,13 @@ impl Lowering<'_, '_> {
     /// A value from any active lane in the group of `size` that pairs with this lane's.
     fn read_other_group(&mut self, value: Value, size: u32, otherwise: Value) -> Value {
         let (lane, group) = (self.lane(), self.out.int((1 << size) - 1));
-        let start = self.with_int(Alu::And, lane, !(size - 1));
-        let start = self.with_int(Alu::Xor, start, size);
+        let start = self.out.with_int(Alu::And, lane, !(size - 1));
+        let start = self.out.with_int(Alu::Xor, start, size);
         let (group, active) = (self.out.exact(Alu::Shl, &[group, start]), self.active_lanes());
         let candidates = self.out.exact(Alu::And, &[group, active]);
         let source = self.out.exact(Alu::UFindMsb, &[candidates]);
         let (is_there, read) =
-            (self.with_int(Alu::INe, candidates, 0), self.emit(Shuffle, self.out.ty(value), &[value, source]));
+            (self.out.with_int(Alu::INe, candidates, 0), self.emit(Shuffle, self.out.ty(value), &[value, source]));
         self.out.select(is_there, read, otherwise)
     }
 }

@@ -8,11 +8,9 @@
 mod from_shuffles;
 
 use prismc_ir::SubgroupOp::{self, *};
-use prismc_ir::{
-    Alu, Block, Builtin, Divergence, Flags, Function, IdVec, Interpolation, Op, Sampling, Scalar, Shader, Slot, Stage,
-    Type, Value,
-};
+use prismc_ir::{Alu, Block, Builtin, Divergence, Flags, Function, IdVec, Op, Scalar, Shader, Stage, Type, Value};
 
+use super::builtins;
 use crate::{Emitter, Site};
 
 /// What a target has beside ballots, broadcasts and shuffles of numbers.
@@ -64,14 +62,8 @@ impl Lowering<'_, '_> {
         self.replace(op, ty, args).unwrap_or_else(|| self.out.emit(Op::Subgroup(op), ty, Flags::empty(), args))
     }
 
-    fn with_int(&mut self, alu: Alu, value: Value, constant: u32) -> Value {
-        let constant = self.out.int(constant);
-        self.out.exact(alu, &[value, constant])
-    }
-
     fn lane(&mut self) -> Value {
-        let input = Op::Input(Slot::Builtin(Builtin::SubgroupInvocationId, 0), Interpolation::Flat, Sampling::Center);
-        self.out.emit(input, Type::I32, Flags::empty(), &[])
+        builtins::provided(self.out, Builtin::SubgroupInvocationId, 0, Type::I32)
     }
 
     fn replace(&mut self, op: SubgroupOp, ty: Type, args: &[Value]) -> Option<Value> {
@@ -103,7 +95,7 @@ impl Lowering<'_, '_> {
                 let [one, zero] = [1, 0].map(|number| self.out.int(number));
                 let number = self.out.select(args[0], one, zero);
                 let result = self.emit(op, Type::I32, &[&[number], &args[1..]].concat());
-                Some(self.with_int(Alu::INe, result, 0))
+                Some(self.out.with_int(Alu::INe, result, 0))
             }
             Reduce(alu, _) | InclusiveScan(alu) | ExclusiveScan(alu) => match self.primitives {
                 _ if matches!(ty.scalar, Scalar::I8 | Scalar::I16) => Some(self.narrow_reduction(op, alu, ty, args[0])),
@@ -135,7 +127,7 @@ impl Lowering<'_, '_> {
     fn read_ballot(&mut self, op: SubgroupOp, args: &[Value]) -> Value {
         let mut low = self.out.extract(args[0], 0);
         if self.lanes < 32 {
-            low = self.with_int(Alu::And, low, (1 << self.lanes) - 1);
+            low = self.out.with_int(Alu::And, low, (1 << self.lanes) - 1);
         }
         let high = if self.lanes > 32 { self.out.extract(args[0], 1) } else { self.out.int(0) };
         // A search gives -1 for an empty word, which stays -1 with bit 5 set.
@@ -145,7 +137,7 @@ impl Lowering<'_, '_> {
             BallotFindMsb => (Alu::UFindMsb, Alu::SMax, 32),
             BallotBit => {
                 let bit = self.ballot_bit([low, high], args[1]);
-                return self.with_int(Alu::INe, bit, 0);
+                return self.out.with_int(Alu::INe, bit, 0);
             }
             _ => {
                 let (below, lane) = (self.emit(BallotCountExclusive, Type::I32, args), self.lane());
@@ -154,20 +146,20 @@ impl Lowering<'_, '_> {
             }
         };
         let [low, high] = [low, high].map(|word| self.out.exact(each, &[word]));
-        let high = self.with_int(Alu::Or, high, high_bit);
+        let high = self.out.with_int(Alu::Or, high, high_bit);
         self.out.exact(both, &[low, high])
     }
 
     fn ballot_bit(&mut self, [low, high]: [Value; 2], lane: Value) -> Value {
         let word = if self.lanes > 32 {
-            let is_low = self.with_int(Alu::ULt, lane, 32);
+            let is_low = self.out.with_int(Alu::ULt, lane, 32);
             self.out.select(is_low, low, high)
         } else {
             low
         };
-        let position = self.with_int(Alu::And, lane, 31);
+        let position = self.out.with_int(Alu::And, lane, 31);
         let shifted = self.out.exact(Alu::UShr, &[word, position]);
-        self.with_int(Alu::And, shifted, 1)
+        self.out.with_int(Alu::And, shifted, 1)
     }
 
     fn narrow_reduction(&mut self, op: SubgroupOp, alu: Alu, ty: Type, value: Value) -> Value {
@@ -177,7 +169,7 @@ impl Lowering<'_, '_> {
         let mut result = self.emit(op, Type::I32, &[wide]);
         if let (ExclusiveScan(_), true, Some(identity)) = (op, is_signed, SubgroupOp::identity(alu, ty.scalar)) {
             // The first lane has the 32-bit identity, whose low bits are not the narrow one.
-            result = self.with_int(alu, result, ty.scalar.signed(identity) as u32);
+            result = self.out.with_int(alu, result, ty.scalar.signed(identity) as u32);
         }
         self.out.typed_alu(Alu::UConvert, ty, Flags::empty(), &[result])
     }
@@ -210,7 +202,7 @@ impl Lowering<'_, '_> {
         for lane in 0..4 {
             let constant = self.out.int(lane);
             let (read, is_meant) =
-                (self.emit(QuadBroadcast, ty, &[value, constant]), self.with_int(Alu::IEq, index, lane));
+                (self.emit(QuadBroadcast, ty, &[value, constant]), self.out.with_int(Alu::IEq, index, lane));
             picked = self.out.select(is_meant, read, picked);
         }
         picked
