@@ -6,10 +6,11 @@ use prismc_ir::{
     Dim, Function, IdVec, ImageArg, ImageType, MemType, MemTypeKind, Op, Scalar, Shader, Space, Stage, Var,
 };
 use prismc_workload::{
-    AddressMode, Buffer, CompareOp, Draw, Filter, Format, Image, ImageDim, Launch, NumberKind, Resources, RunError,
-    Sampler, Slot, Triangle, Workload,
+    AddressMode, Buffer, CompareOp, Draw, Filter, Format, Image, ImageDim, Launch, Resources, RunError, Sampler, Slot,
+    Triangle, Workload,
 };
 
+use crate::compare::scalar_of;
 use crate::numbers::{Numbers, Role};
 
 /// The bytes of a run-time array, and of an allocation behind a device address.
@@ -108,8 +109,7 @@ impl Generator<'_> {
     fn launch(&mut self) -> Result<Launch, RunError> {
         Ok(match self.shader.stage {
             Stage::Compute => {
-                let is_small =
-                    self.shader.workgroup_size.iter().fold(1, |size: u32, &axis| size.saturating_mul(axis)) <= 16;
+                let is_small = self.shader.invocations() <= 16;
                 let shapes = if is_small { [[4, 3, 2], [5, 1, 1], [1; 3]] } else { [[2, 1, 1], [1, 2, 2], [1; 3]] };
                 Launch::Compute { groups: shapes[self.seed as usize % shapes.len()] }
             }
@@ -263,7 +263,7 @@ impl Generator<'_> {
         let mut image = Image::new(dim, format, extent, ty.arrayed.then_some(3))
             .with_levels(if has_levels { 3 } else { 1 })
             .with_samples(if ty.multisampled { 4 } else { 1 });
-        let scalar = if format.kind() == NumberKind::Float { Scalar::F32 } else { Scalar::I32 };
+        let scalar = scalar_of(format.kind());
         image.fill(|| [(); 4].map(|()| self.numbers.next(scalar, Role::Data) as u32));
         Ok(image)
     }

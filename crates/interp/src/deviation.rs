@@ -148,7 +148,7 @@ impl Deviation {
         // Rounding toward zero stops at the largest half.
         let texel = std::array::from_fn(|at| match f32::from_bits(texel[at]) {
             number if number.is_finite() && stored[at].is_infinite() && self.chooses(site(value, 13), 0) => {
-                65504f32.copysign(number).to_bits()
+                (LARGEST_HALF as f32).copysign(number).to_bits()
             }
             _ => texel[at],
         });

@@ -181,13 +181,13 @@ impl Executor<'_> {
         };
         let [x, y, z, _] = self.words(request, ImageArg::Offset).map(|word| word as i32);
         let reference = op.args.has(ImageArg::Reference).then_some(reference);
-        // Hardware takes six bits of each offset.
         let lookup = Lookup { point: self.point(request), lod, min_lod, offset: [x, y, z], reference };
         let lookup = match (self.image_deviation(request), self.program.deviation) {
             (Some(how), _) => how.lookup(request.value, image, lookup)?,
             (_, Some(how)) if how.of != Deviant::Compiler => how.narrowed_lod(request.value, lookup),
             _ => lookup,
         };
+        // Hardware takes six bits of each offset.
         lookup.offset.iter().all(|offset| (-32..32).contains(offset)).then_some(lookup)
     }
 

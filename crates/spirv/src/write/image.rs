@@ -68,15 +68,8 @@ impl Writer<'_, '_> {
 
     /// Makes an image or a sampler. SPIR-V lets only the same block use one.
     fn in_this_block(&mut self, op: Op, ty: u32, operands: &[u32], flags: Flags) -> u32 {
-        let mut key =
-            Words::from_slice(&[op as u32, self.label.unwrap_or(0), (flags & Flags::NON_UNIFORM).bits().into()]);
-        key.extend_from_slice(operands);
-        self.code.reuse(&key).unwrap_or_else(|| {
-            let id = self.emit(op, ty, operands);
-            self.mark_non_uniform(id, flags);
-            self.code.offer(&key, id);
-            id
-        })
+        let prefix = [op as u32, self.label.unwrap_or(0), (flags & Flags::NON_UNIFORM).bits().into()];
+        self.shared_under(&prefix, op, ty, operands, flags)
     }
 
     /// Loads one descriptor. Returns it with its type.
@@ -138,7 +131,7 @@ impl Writer<'_, '_> {
             mask |= ImageOperands::NON_PRIVATE_TEXEL;
             operands.push(self.scope(self.widest_scope()));
         }
-        if flags.contains(Flags::VOLATILE) && self.module.has_capability(Capability::VulkanMemoryModel) {
+        if flags.contains(Flags::VOLATILE) && self.has_memory_model() {
             mask |= ImageOperands::VOLATILE_TEXEL;
         }
         if !mask.is_empty() {

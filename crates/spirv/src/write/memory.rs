@@ -3,7 +3,7 @@
 use prismc_ir::{
     Alu, Flags, Function, MemType, MemTypeKind, Op as Ir, Place, Sampling, Scalar, Shader, Space, Type, Value, Var,
 };
-use spirv::{Capability, Decoration, FPRoundingMode, GlslStd450Op as Glsl, MemoryAccess, Op, StorageClass};
+use spirv::{Decoration, FPRoundingMode, GlslStd450Op as Glsl, MemoryAccess, Op, StorageClass};
 
 use super::Writer;
 use super::declarations::Words;
@@ -121,7 +121,12 @@ impl Writer<'_, '_> {
     /// Writes an instruction without effects, unless an equal one dominates it.
     pub(super) fn shared(&mut self, op: Op, ty: u32, operands: &[u32], flags: Flags) -> u32 {
         let non_uniform = flags.contains(Flags::NON_UNIFORM);
-        let mut key = Words::from_slice(&[op as u32 | u32::from(non_uniform) << 16, ty]);
+        self.shared_under(&[op as u32 | u32::from(non_uniform) << 16, ty], op, ty, operands, flags)
+    }
+
+    /// The same, where instructions are equal if `prefix` and their operands are.
+    pub(super) fn shared_under(&mut self, prefix: &[u32], op: Op, ty: u32, operands: &[u32], flags: Flags) -> u32 {
+        let mut key = Words::from_slice(prefix);
         key.extend_from_slice(operands);
         self.code.reuse(&key).unwrap_or_else(|| {
             let id = self.emit(op, ty, operands);
@@ -213,7 +218,7 @@ impl Writer<'_, '_> {
 
     /// Whether an access must itself say that it is coherent. Otherwise its variable's decorations do.
     pub(super) fn states_coherence(&self, flags: Flags) -> bool {
-        flags.contains(Flags::COHERENT) && self.module.has_capability(Capability::VulkanMemoryModel)
+        flags.contains(Flags::COHERENT) && self.has_memory_model()
     }
 
     /// Appends the memory operands of a load or store. `ordering` makes it available or visible.

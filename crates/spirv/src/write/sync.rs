@@ -12,7 +12,7 @@ impl Writer<'_, '_> {
         self.out.uint(opcodes::write_scope(scope).expect("each scope has a number") as u32)
     }
 
-    fn has_memory_model(&self) -> bool {
+    pub(super) fn has_memory_model(&self) -> bool {
         self.module.has_capability(Capability::VulkanMemoryModel)
     }
 
