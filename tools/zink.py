@@ -1,13 +1,12 @@
 """Runs OpenGL programs in the lab through Zink on lavapipe, with and without the Vulkan layer."""
 import collections
-import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-LAB = Path("tools/lab/lab").resolve()
-PRISMC = Path(os.environ.get("PRISMC", "target/release/prismc"))
+from common import LAB, PRISMC
+
 ZINK = ["MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink", "LIBGL_ALWAYS_SOFTWARE=1", "LIBGL_KOPPER_DISABLE=1",
         "MESA_SHADER_CACHE_DISABLE=true", "PIGLIT_PLATFORM=surfaceless_egl"]
 

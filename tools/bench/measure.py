@@ -1,5 +1,4 @@
 """What the benchmarks share: running a program under measurement, and what Mesa says of each shader."""
-import json
 import os
 import re
 import subprocess
@@ -9,14 +8,12 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-LAB = Path(__file__).resolve().parents[1] / "lab/lab"
-PRISMC = Path(os.environ.get("PRISMC", "target/release/prismc")).resolve()
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from common import LAB, PRISMC
+
 VULKAN_TARGETS = ["rdna2", "mali-g52", "mali-g610", "dg2", "xe2", "agx"]
 # Two tools take turns on this many shaders, so that a machine whose speed drifts slows both alike.
 TURN = 100
-
-Row = dict
-"""A line of `prismc stats --format jsonl` or of `lab mesa`."""
 
 
 class Run(NamedTuple):
@@ -41,15 +38,6 @@ def fastest(repeats: int, *command: object, cwd: Path | None = None) -> Run:
 
 def stats(target: str, *arguments: object, repeats: int = 3, cwd: Path | None = None) -> Run:
     return fastest(repeats, PRISMC, "stats", "-t", target, "--format", "jsonl", "--jobs", "1", *arguments, cwd=cwd)
-
-
-def rows(output: str) -> dict[str, Row]:
-    lines = (json.loads(line) for line in output.splitlines() if line.startswith('{"shader"'))
-    return {row["shader"]: row for row in lines}
-
-
-def compiled(output: str) -> dict[str, Row]:
-    return {shader: row for shader, row in rows(output).items() if "error" not in row}
 
 
 def files(folder: Path, pattern: str) -> list[str]:
