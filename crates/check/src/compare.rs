@@ -10,7 +10,7 @@ use prismc_workload::{Buffer, NumberKind, Outcome, Output, Resources, RunError, 
 
 /// Where one word of an outcome is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub(crate) enum Place {
     /// At a byte offset.
     Memory(Resource, usize),
     Texel {
@@ -26,7 +26,7 @@ pub enum Place {
 
 /// A word that has one answer in the reference, and another in the candidate.
 #[derive(Clone, Copy, Debug)]
-pub struct Difference {
+pub(crate) struct Difference {
     pub place: Place,
     pub scalar: Scalar,
     pub expected: u64,
@@ -36,7 +36,7 @@ pub struct Difference {
     is_untouched: bool,
 }
 
-pub fn describe(scalar: Scalar, bits: u64) -> String {
+pub(crate) fn describe(scalar: Scalar, bits: u64) -> String {
     match scalar {
         Scalar::F64 => format!("{bits:#x} ({:?})", to_f64(scalar, bits)),
         Scalar::F16 | Scalar::F32 => format!("{bits:#x} ({:?})", to_f64(scalar, bits) as f32),
@@ -60,7 +60,7 @@ impl fmt::Display for Difference {
 }
 
 /// The first of some differences, and how many there are.
-pub fn summarize(differences: &[Difference]) -> Option<String> {
+pub(crate) fn summarize(differences: &[Difference]) -> Option<String> {
     match differences {
         [] => None,
         [only] => Some(only.to_string()),
@@ -68,7 +68,7 @@ pub fn summarize(differences: &[Difference]) -> Option<String> {
     }
 }
 
-pub fn buffer(resources: &Resources, resource: Resource) -> Option<&Buffer> {
+pub(crate) fn buffer(resources: &Resources, resource: Resource) -> Option<&Buffer> {
     match resource {
         Resource::Buffer(slot) => resources.buffers.get(&slot),
         Resource::DeviceMemory(address) => resources.device_memory.get(&address),
@@ -76,11 +76,11 @@ pub fn buffer(resources: &Resources, resource: Resource) -> Option<&Buffer> {
     }
 }
 
-pub fn is_nan(scalar: Scalar, bits: u64) -> bool {
+pub(crate) fn is_nan(scalar: Scalar, bits: u64) -> bool {
     scalar.is_float() && to_f64(scalar, bits).is_nan()
 }
 
-pub fn is_same(scalar: Scalar, expected: u64, found: u64) -> bool {
+pub(crate) fn is_same(scalar: Scalar, expected: u64, found: u64) -> bool {
     // A NaN has no one sign. One that arithmetic made is still recognized after a cast to an integer.
     let is_cast_nan = |float: Scalar, shift: u32| {
         [expected, found].iter().all(|bits| bits >> shift & float.mask() >> 1 == from_f64(float, f64::NAN))
@@ -96,12 +96,12 @@ pub fn is_same(scalar: Scalar, expected: u64, found: u64) -> bool {
             && (halves_agree() || Scalar::float(scalar.bits()).is_some_and(|float| is_cast_nan(float, 0)))
 }
 
-pub fn scalar_of(kind: NumberKind) -> Scalar {
+pub(crate) fn scalar_of(kind: NumberKind) -> Scalar {
     if kind == NumberKind::Float { Scalar::F32 } else { Scalar::I32 }
 }
 
 /// Reads the words of a shader's outcomes.
-pub struct Words {
+pub(crate) struct Words {
     /// The type of each output word that the shader declares.
     kinds: BTreeMap<Output, NumberKind>,
     /// A device leaves colours in 32-bit targets. Compiled code exports them to RGBA8 ones.
@@ -184,7 +184,7 @@ fn mark(run: &Run, resource: Resource, offset: usize) -> Mark {
 }
 
 /// False if the run says that the word at a place has no one answer.
-pub fn is_defined(run: &Run, place: Place) -> bool {
+pub(crate) fn is_defined(run: &Run, place: Place) -> bool {
     match place {
         Place::Memory(resource, offset) => mark(run, resource, offset) != Mark::Undefined,
         Place::Texel { image, texel, .. } => {

@@ -48,7 +48,7 @@ impl Tally {
 }
 
 /// How many numbers with one answer a run of `shader` produced.
-pub fn result_count(shader: &Shader, workload: &Workload, run: &Run) -> usize {
+pub(crate) fn result_count(shader: &Shader, workload: &Workload, run: &Run) -> usize {
     tally(shader, workload, run).values.len()
 }
 

@@ -6,7 +6,7 @@ use prismc_ir::{Alu, Function, Op, RegionKind, Scalar, Shader, Signature};
 
 /// What a number is likely to be used for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub(crate) enum Role {
     /// In push constants and uniform buffers: sizes, strides, divisors, counts and modes.
     Parameter,
     /// In storage buffers, images and stage inputs.
@@ -72,7 +72,7 @@ const FLOATS: [(Floats, Floats); 5] = [
     (Floats::Large, Floats::Scattered),
 ];
 
-pub struct Numbers {
+pub(crate) struct Numbers {
     pub rng: Rng,
     parameters: Integers,
     data: Integers,

@@ -29,7 +29,7 @@ enum Container {
 }
 
 /// What an atomic operation leaves in memory.
-pub fn atomic_result(atomic: AtomicOp, scalar: Scalar, old: u64, data: u64, comparator: u64) -> u64 {
+pub(crate) fn atomic_result(atomic: AtomicOp, scalar: Scalar, old: u64, data: u64, comparator: u64) -> u64 {
     let alu = match atomic {
         AtomicOp::Load => return old,
         AtomicOp::Store | AtomicOp::Exchange => return data,

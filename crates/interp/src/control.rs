@@ -8,7 +8,7 @@ use crate::memory::KINDS;
 use crate::subgroup::{Executor, Mask, Word, has_lane, lanes};
 
 /// A region that lanes have entered, or the body.
-pub struct Frame {
+pub(crate) struct Frame {
     region: Option<RegionId>,
     block: Block,
     next: usize,

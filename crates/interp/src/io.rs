@@ -37,7 +37,7 @@ pub fn output_of(shader: &Shader, slot: Slot) -> Option<Output> {
 }
 
 /// The path of an `interpolate`, and its offset if it has one.
-pub fn split_interpolate(func: &Function, value: Value) -> (&[Value], Option<Value>) {
+pub(crate) fn split_interpolate(func: &Function, value: Value) -> (&[Value], Option<Value>) {
     match (func[value].op, func.args(value)) {
         (Op::Interpolate(_, Sampling::AtOffset), [path @ .., offset]) => (path, Some(*offset)),
         (Op::Interpolate(_, Sampling::AtSample), [path @ .., _]) | (_, path) => (path, None),

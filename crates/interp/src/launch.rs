@@ -9,7 +9,7 @@ use crate::subgroup::{Executor, Subgroup, has_lane, lanes};
 
 /// What a run has gathered so far, memory aside.
 #[derive(Default)]
-pub struct Progress {
+pub(crate) struct Progress {
     pub invocations: Vec<Option<Outputs>>,
     pub lost_invocations: Vec<usize>,
     pub strayed: bool,
@@ -18,7 +18,7 @@ pub struct Progress {
     pub reached: IdVec<Block, bool>,
 }
 
-pub fn launch(program: &Program, memory: &mut Memory) -> Result<Progress, RunError> {
+pub(crate) fn launch(program: &Program, memory: &mut Memory) -> Result<Progress, RunError> {
     let mut progress = Progress { reached: IdVec::filled(program.func.blocks.len(), false), ..Progress::default() };
     match &program.workload.launch {
         Launch::Compute { groups } => {

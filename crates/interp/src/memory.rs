@@ -11,10 +11,10 @@ use crate::subgroup::Executor;
 use crate::{Mark, Marks, Resource};
 
 /// The kinds of memory that barriers order separately. Arrays of fences are in this order.
-pub const KINDS: [MemoryKinds; 3] = [MemoryKinds::BUFFER, MemoryKinds::SHARED, MemoryKinds::IMAGE];
+pub(crate) const KINDS: [MemoryKinds; 3] = [MemoryKinds::BUFFER, MemoryKinds::SHARED, MemoryKinds::IMAGE];
 
 /// The bytes of one buffer, image or variable.
-pub struct Area {
+pub(crate) struct Area {
     pub contents: Buffer,
     /// Only where the shader can write.
     pub shadow: Option<Shadow>,
@@ -22,9 +22,9 @@ pub struct Area {
 }
 
 /// An area, a piece of it, and the time of a write there that races with an earlier read.
-pub type LateWrite = (usize, usize, u32);
+pub(crate) type LateWrite = (usize, usize, u32);
 
-pub struct Memory {
+pub(crate) struct Memory {
     pub areas: Vec<Area>,
     /// The area of each buffer and allocation, and of each image that the shader can write.
     pub resources: BTreeMap<Resource, usize>,

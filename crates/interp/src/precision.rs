@@ -7,7 +7,7 @@ use prismc_ir::{Alu, Flags, Scalar};
 
 /// What a device may give in place of the reference's result.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Latitude {
+pub(crate) enum Latitude {
     /// Anything this close; 0 where there is one answer.
     Within(f64),
     /// The reference's result or this one.
@@ -24,7 +24,7 @@ fn epsilon(scalar: Scalar) -> f64 {
     }
 }
 
-pub fn smallest_normal(scalar: Scalar) -> f64 {
+pub(crate) fn smallest_normal(scalar: Scalar) -> f64 {
     match scalar {
         Scalar::F16 => 1.0 / 16384.0,
         Scalar::F32 => f32::MIN_POSITIVE.into(),
@@ -33,7 +33,7 @@ pub fn smallest_normal(scalar: Scalar) -> f64 {
 }
 
 /// One unit in the last place of `value`, or up to twice that.
-pub fn ulp(scalar: Scalar, value: f64) -> f64 {
+pub(crate) fn ulp(scalar: Scalar, value: f64) -> f64 {
     value.abs().max(smallest_normal(scalar)) * epsilon(scalar)
 }
 
@@ -42,7 +42,7 @@ fn is_power_of_two(value: f64) -> bool {
 }
 
 /// The latitude of a component-wise operation on floats of type `scalar`, whose reference result is `result`.
-pub fn latitude(alu: Alu, scalar: Scalar, flags: Flags, [a, b, c]: [f64; 3], result: f64) -> Latitude {
+pub(crate) fn latitude(alu: Alu, scalar: Scalar, flags: Flags, [a, b, c]: [f64; 3], result: f64) -> Latitude {
     use Alu::*;
     let operands = &[a, b, c][..if alu == FLdexp { 1 } else { alu.arity() }];
     let has_nan = result.is_nan() || operands.iter().any(|operand| operand.is_nan());
@@ -141,7 +141,14 @@ fn error(alu: Alu, scalar: Scalar, flags: Flags, [a, b, c]: [f64; 3], result: f6
 }
 
 /// The latitude of one component of an operation on whole vectors.
-pub fn vector_latitude(alu: Alu, scalar: Scalar, a: &[f64], b: &[f64], component: usize, result: f64) -> Latitude {
+pub(crate) fn vector_latitude(
+    alu: Alu,
+    scalar: Scalar,
+    a: &[f64],
+    b: &[f64],
+    component: usize,
+    result: f64,
+) -> Latitude {
     if !result.is_finite() || a.iter().chain(b).any(|operand| !operand.is_finite()) {
         return Latitude::Anything;
     }

@@ -12,7 +12,7 @@ use crate::{Deviant, Deviation, Options};
 const MAX_VARIABLE_BYTES: u64 = 1 << 18;
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 
-pub struct Program<'a> {
+pub(crate) struct Program<'a> {
     pub shader: &'a Shader,
     pub func: &'a Function,
     pub workload: &'a Workload,
@@ -182,7 +182,7 @@ impl<'a> Program<'a> {
 }
 
 /// Whether each invocation has its own copy.
-pub fn is_private(space: Space) -> bool {
+pub(crate) fn is_private(space: Space) -> bool {
     matches!(space, Space::Local | Space::Input | Space::Output)
 }
 

@@ -16,7 +16,7 @@ struct Stamp {
 }
 
 /// The invocation that makes an access, and what barriers have ordered before it.
-pub struct Accessor {
+pub(crate) struct Accessor {
     /// Numbered across the whole run.
     pub invocation: u32,
     pub time: u32,
@@ -46,7 +46,7 @@ impl Accessor {
 
 /// One invocation's write.
 #[derive(Clone, Copy)]
-pub struct Write {
+pub(crate) struct Write {
     pub scalar: Scalar,
     pub poison: bool,
     /// Whether the bits differ from those that were there.
@@ -77,7 +77,7 @@ struct Cell {
 }
 
 /// The history of one buffer, image or shared variable.
-pub struct Shadow {
+pub(crate) struct Shadow {
     granule: usize,
     cells: Vec<Cell>,
 }

@@ -9,13 +9,13 @@ use crate::memory::Memory;
 use crate::program::Program;
 
 /// One bit for each lane.
-pub type Mask = u64;
+pub(crate) type Mask = u64;
 
 /// What undefined values hold: something that stands out, and is not what another executor would leave there.
 const JUNK: u64 = 0x5bad_5bad_5bad_5bad;
 
 /// The lanes in a mask, in order.
-pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
@@ -23,18 +23,18 @@ pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
-pub fn has_lane(mask: Mask, lane: usize) -> bool {
+pub(crate) fn has_lane(mask: Mask, lane: usize) -> bool {
     mask >> lane & 1 != 0
 }
 
 /// The mask of the lanes below `count`.
-pub fn lanes_below(count: usize) -> Mask {
+pub(crate) fn lanes_below(count: usize) -> Mask {
     !Mask::MAX.unbounded_shl(count as u32)
 }
 
 /// One lane's scalar.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Word {
+pub(crate) struct Word {
     pub bits: u64,
     pub poison: bool,
 }
@@ -57,7 +57,7 @@ impl Word {
 }
 
 /// One column of lanes for each component of each value.
-pub struct Registers {
+pub(crate) struct Registers {
     pub width: usize,
     pub bits: Vec<u64>,
     pub poison: Vec<Mask>,
@@ -86,7 +86,7 @@ impl Registers {
 ///
 /// Unoptimized shaders spend most of their time here, so every access moves eight bytes and masks them.
 #[derive(Default)]
-pub struct PrivateMemory {
+pub(crate) struct PrivateMemory {
     bytes: Vec<u8>,
     /// All ones for each undefined byte.
     poison: Vec<u8>,
@@ -121,7 +121,7 @@ impl PrivateMemory {
     }
 }
 
-pub struct Subgroup {
+pub(crate) struct Subgroup {
     pub registers: Registers,
     pub private: PrivateMemory,
     /// What `output` instructions have written, for each lane.
@@ -190,7 +190,7 @@ impl Subgroup {
 }
 
 /// A subgroup, with all that its instructions can reach.
-pub struct Executor<'a> {
+pub(crate) struct Executor<'a> {
     pub program: &'a Program<'a>,
     pub memory: &'a mut Memory,
     pub progress: &'a mut Progress,

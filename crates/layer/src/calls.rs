@@ -15,7 +15,7 @@ unsafe fn array<'a, T>(first: *const T, count: usize) -> &'a [T] {
     if count == 0 || first.is_null() { &[] } else { unsafe { slice::from_raw_parts(first, count) } }
 }
 
-pub unsafe extern "system" fn create_shader_module(
+pub(crate) unsafe extern "system" fn create_shader_module(
     device: vk::Device,
     info: *const vk::ShaderModuleCreateInfo,
     allocator: *const vk::AllocationCallbacks,
@@ -33,7 +33,7 @@ pub unsafe extern "system" fn create_shader_module(
     }
 }
 
-pub unsafe extern "system" fn create_shaders(
+pub(crate) unsafe extern "system" fn create_shaders(
     device: vk::Device,
     count: u32,
     infos: *const vk::ShaderCreateInfoEXT,
@@ -96,7 +96,7 @@ impl Drop for StageModules {
     }
 }
 
-pub unsafe extern "system" fn create_graphics_pipelines(
+pub(crate) unsafe extern "system" fn create_graphics_pipelines(
     device: vk::Device,
     cache: vk::PipelineCache,
     count: u32,
@@ -146,7 +146,7 @@ unsafe fn has_stages(info: &vk::GraphicsPipelineCreateInfo) -> bool {
     is_whole
 }
 
-pub unsafe extern "system" fn create_compute_pipelines(
+pub(crate) unsafe extern "system" fn create_compute_pipelines(
     device: vk::Device,
     cache: vk::PipelineCache,
     count: u32,

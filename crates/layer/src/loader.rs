@@ -75,7 +75,7 @@ unsafe fn typed<F: Copy>(function: vk::PFN_vkVoidFunction) -> Option<F> {
 }
 
 /// The next layer's function of this name for a live device. `F` must be its type.
-pub unsafe fn next_function<F: Copy>(device: vk::Device, name: &CStr) -> Option<F> {
+pub(crate) unsafe fn next_function<F: Copy>(device: vk::Device, name: &CStr) -> Option<F> {
     // SAFETY: as the caller promises.
     unsafe { typed(DEVICES.get(device)?(device, name.as_ptr())) }
 }

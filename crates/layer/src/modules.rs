@@ -16,7 +16,7 @@ static SEEN: AtomicU64 = AtomicU64::new(0);
 static PASSED_ON: AtomicU64 = AtomicU64::new(0);
 
 /// The words to give the driver, or `None` for the original's.
-pub fn optimize(words: &[u32]) -> Option<Vec<u32>> {
+pub(crate) fn optimize(words: &[u32]) -> Option<Vec<u32>> {
     let mut hasher = DefaultHasher::new();
     words.hash(&mut hasher);
     let name = format!("{:016x}.spv", hasher.finish());

@@ -122,7 +122,7 @@ impl<'a> Emitter<'a> {
 
     /// How many uses the values that `value` stands for had before this sweep; 0 for one that a rule made on its way.
     #[inline]
-    pub fn expected_uses(&self, value: Value) -> u32 {
+    pub(crate) fn expected_uses(&self, value: Value) -> u32 {
         self.notes.get(value).map_or(0, |notes| notes.uses)
     }
 

@@ -24,7 +24,6 @@ mod testing;
 mod waterfall;
 
 pub use emitter::{Config, Emitter, Phase};
-pub use facts::IntFacts;
 pub use link::{Link, LinkError};
 pub use lower::{array_lengths, cubes, local_ids, lookups, rounding, subgroups};
 pub use pass::{Pass, PassSet, Settings};

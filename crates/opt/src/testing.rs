@@ -6,11 +6,11 @@ use prismc_ir::{Alu, Function, Op, Scalar, Shader, Stage, Value, eval};
 use crate::passes::memory::Aliasing;
 use crate::{Config, Emitter, PassSet, Phase, TargetOptions};
 
-pub const INTS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
-pub const FLOATS: [Scalar; 3] = [Scalar::F16, Scalar::F32, Scalar::F64];
+pub(crate) const INTS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
+pub(crate) const FLOATS: [Scalar; 3] = [Scalar::F16, Scalar::F32, Scalar::F64];
 
 /// A machine with about RDNA2's operations.
-pub const MACHINE: TargetOptions = TargetOptions { is_native, packed_16: true, ..TargetOptions::SCALAR };
+pub(crate) const MACHINE: TargetOptions = TargetOptions { is_native, packed_16: true, ..TargetOptions::SCALAR };
 
 fn is_native(alu: Alu, scalar: Scalar) -> bool {
     use Alu::*;
@@ -29,25 +29,25 @@ fn is_native(alu: Alu, scalar: Scalar) -> bool {
     }
 }
 
-pub fn with_emitter<T>(target: &TargetOptions, phase: Phase, test: impl FnOnce(&mut Emitter) -> T) -> T {
+pub(crate) fn with_emitter<T>(target: &TargetOptions, phase: Phase, test: impl FnOnce(&mut Emitter) -> T) -> T {
     let shader = Shader::new(Stage::Compute, "main");
     let aliasing = Aliasing::new(&shader);
     test(&mut Emitter::new(&shader, Config::new(target, PassSet::default(), phase), &aliasing, 64))
 }
 
 /// A new value that the emitter cannot see into. [`evaluate`] reads it as `bits`.
-pub fn opaque(out: &mut Emitter, scalar: Scalar, bits: u64) -> Value {
+pub(crate) fn opaque(out: &mut Emitter, scalar: Scalar, bits: u64) -> Value {
     let key = out.next_value().0;
     out.builder.global(Op::Spec { key, default: bits }, scalar.times(1))
 }
 
 /// Gives an opaque value other bits.
-pub fn assign(out: &mut Emitter, value: Value, bits: u64) {
+pub(crate) fn assign(out: &mut Emitter, value: Value, bits: u64) {
     out.builder.func.insts[value].op = Op::Spec { key: value.0, default: bits };
 }
 
 /// The components of each value from `first` on, which must not use earlier ones but constants; `None` if undefined.
-pub fn evaluate_from(func: &Function, first: Value) -> Vec<Option<[u64; 8]>> {
+pub(crate) fn evaluate_from(func: &Function, first: Value) -> Vec<Option<[u64; 8]>> {
     let mut results: Vec<Option<[u64; 8]>> = Vec::new();
     for id in first.0..func.insts.len() as u32 {
         let get = |value: Value| match func[value].op {
@@ -78,12 +78,12 @@ pub fn evaluate_from(func: &Function, first: Value) -> Vec<Option<[u64; 8]>> {
     results
 }
 
-pub fn evaluate(func: &Function, value: Value) -> Option<[u64; 8]> {
+pub(crate) fn evaluate(func: &Function, value: Value) -> Option<[u64; 8]> {
     evaluate_from(func, Value(0))[value.0 as usize]
 }
 
 /// An edge value of the type, or now and then any value.
-pub fn awkward(rng: &mut Rng, scalar: Scalar) -> u64 {
+pub(crate) fn awkward(rng: &mut Rng, scalar: Scalar) -> u64 {
     let width = scalar.bits();
     let power = |rng: &mut Rng| 1u64 << rng.u32(..width);
     let bits = if scalar.is_float() {

@@ -4,18 +4,18 @@ use fastrand::Rng;
 use prismc_workload::{Buffer, Launch, Slot, Workload};
 
 /// The elements in each array of the input, in each array of an invocation's result, and in the arrays of vectors.
-pub const INPUT_LENGTH: u32 = 64;
-pub const OWN_LENGTH: u32 = 8;
-pub const QUADS: u32 = 64;
+pub(crate) const INPUT_LENGTH: u32 = 64;
+pub(crate) const OWN_LENGTH: u32 = 8;
+pub(crate) const QUADS: u32 = 64;
 /// Each has its own counters, so that the order of the invocations does not matter.
-pub const ATOMICS: [&str; 6] = ["atomicAdd", "atomicMin", "atomicMax", "atomicAnd", "atomicOr", "atomicXor"];
-pub const COUNTERS_PER_ATOMIC: u32 = 4;
-pub const COUNTERS: u32 = ATOMICS.len() as u32 * COUNTERS_PER_ATOMIC;
+pub(crate) const ATOMICS: [&str; 6] = ["atomicAdd", "atomicMin", "atomicMax", "atomicAnd", "atomicOr", "atomicXor"];
+pub(crate) const COUNTERS_PER_ATOMIC: u32 = 4;
+pub(crate) const COUNTERS: u32 = ATOMICS.len() as u32 * COUNTERS_PER_ATOMIC;
 
 /// One element of each of the four arrays.
 const ELEMENT_BYTES: u32 = 8 + 4 + 2 + 1;
 
-pub fn declarations([x, y, z]: [u32; 3]) -> String {
+pub(crate) fn declarations([x, y, z]: [u32; 3]) -> String {
     let arrays = |n: u32| format!("uint64_t longs[{n}]; uint words[{n}]; uint16_t halves[{n}]; uint8_t bytes[{n}];");
     let (given, own) = (arrays(INPUT_LENGTH), arrays(OWN_LENGTH));
     format!(
@@ -34,7 +34,7 @@ layout(push_constant) uniform Push {{ uvec4 quad; uint word; }} push;
     )
 }
 
-pub fn workload(rng: &mut Rng, groups: u32, invocations: u32) -> Workload {
+pub(crate) fn workload(rng: &mut Rng, groups: u32, invocations: u32) -> Workload {
     let mut buffer = |bytes: u32| Buffer::from_words((0..bytes / 4).map(|_| word(rng)));
     let sizes = [
         16 * QUADS + ELEMENT_BYTES * INPUT_LENGTH,

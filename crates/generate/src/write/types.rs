@@ -3,7 +3,7 @@
 use std::fmt;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Unsigned,
     Signed,
     /// Always holds a small whole number, so that arithmetic is exact in any order.
@@ -11,7 +11,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Type {
+pub(crate) struct Type {
     pub kind: Kind,
     pub bits: u32,
     pub components: usize,
@@ -59,7 +59,7 @@ impl fmt::Display for Type {
 
 /// How much a value may differ between invocations. An expression reads only what is at or below its own level.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
+pub(crate) enum Level {
     /// The same in the whole workgroup, so it may decide whether a barrier is reached.
     Uniform,
     /// Computed from uniform values, but in any control flow. A compiler may mistake it for uniform.
@@ -68,7 +68,7 @@ pub enum Level {
 }
 
 #[derive(Clone)]
-pub struct Variable {
+pub(crate) struct Variable {
     pub name: String,
     pub ty: Type,
     pub level: Level,

@@ -4,8 +4,9 @@ use fastrand::Rng;
 use prismc_ir::Scalar::{F16, F32, F64, I32};
 use prismc_ir::{Alu, Flags, Op, Scalar, Signature, Type, Value, eval};
 
+use crate::facts::IntFacts;
 use crate::testing::{FLOATS, INTS, MACHINE, assign, awkward, evaluate, opaque, with_emitter};
-use crate::{Emitter, IntFacts, Phase};
+use crate::{Emitter, Phase};
 
 fn assert_all_native(out: &Emitter) {
     for (value, inst) in out.func().insts.pairs() {

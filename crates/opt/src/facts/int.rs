@@ -9,7 +9,7 @@ const MOST_LANES: u32 = 128;
 
 /// What is known about an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IntFacts {
+pub(crate) struct IntFacts {
     /// The least value, read as signed.
     pub min: i64,
     /// The greatest value, read as signed.

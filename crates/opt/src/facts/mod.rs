@@ -12,7 +12,7 @@ use prismc_ir::{Id, IdVec, Value};
 use crate::Emitter;
 pub(crate) use counter::counter_facts;
 pub(crate) use float::FloatFacts;
-pub use int::IntFacts;
+pub(crate) use int::IntFacts;
 
 /// How far back one question looks through values that nobody has asked about.
 const DEPTH: u32 = 12;
@@ -56,7 +56,7 @@ impl FactTable {
 impl Emitter<'_> {
     /// The range and the possible bits of an integer.
     #[inline]
-    pub fn int_facts(&mut self, value: Value) -> IntFacts {
+    pub(crate) fn int_facts(&mut self, value: Value) -> IntFacts {
         self.int_facts_within(value, DEPTH)
     }
 

@@ -4,8 +4,7 @@
 use prismc_ir::{Alu, Flags, Op, Value, eval};
 
 use super::matcher::{Match, splat_bits};
-use crate::IntFacts;
-use crate::facts::FloatFacts;
+use crate::facts::{FloatFacts, IntFacts};
 
 impl Match<'_, '_> {
     fn constant_bits(&self, node: usize) -> u64 {

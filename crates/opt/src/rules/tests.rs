@@ -8,8 +8,9 @@ use prismc_ir::{Alu, Flags, Function, Op, Scalar, Signature, Value, eval};
 use super::matcher::Match;
 use super::table::{RULES, Rule, Shape};
 use crate::facts::FloatFacts;
+use crate::facts::IntFacts;
 use crate::testing::{MACHINE, assign, awkward, evaluate_from, opaque, with_emitter};
-use crate::{Emitter, IntFacts, Phase, TargetOptions};
+use crate::{Emitter, Phase, TargetOptions};
 
 /// The values that each variable takes in one instance. Its facts are the tightest that cover them.
 const SAMPLES: usize = 6;
