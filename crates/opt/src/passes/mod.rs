@@ -1,4 +1,4 @@
-//! The passes, one a file.
+//! The passes, one a file, and the analyses and edits that they share.
 
 pub(crate) mod cost;
 pub(crate) mod dead_code;
