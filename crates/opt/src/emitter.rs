@@ -122,7 +122,7 @@ impl<'a> Emitter<'a> {
 
     /// How many uses the values that `value` stands for had before this sweep; 0 for one that a rule made on its way.
     #[inline]
-    pub fn expected_uses(&self, value: Value) -> u32 {
+    pub(crate) fn expected_uses(&self, value: Value) -> u32 {
         self.notes.get(value).map_or(0, |notes| notes.uses)
     }
 
@@ -177,6 +177,12 @@ impl<'a> Emitter<'a> {
     /// Arithmetic without flags.
     pub fn exact(&mut self, alu: Alu, args: &[Value]) -> Value {
         self.alu(alu, Flags::empty(), args)
+    }
+
+    /// Arithmetic without flags whose second operand is an `i32` constant.
+    pub(crate) fn with_int(&mut self, alu: Alu, value: Value, constant: u32) -> Value {
+        let constant = self.int(constant);
+        self.exact(alu, &[value, constant])
     }
 
     /// Any arithmetic. Of commutative operands a constant comes second, and otherwise the older value comes first.
