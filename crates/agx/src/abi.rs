@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use prismc_ir::Stage;
+pub use prismc_machine::abi::ComputeAbi;
 use prismc_machine::trace::Trace;
 use prismc_workload::{NumberKind, Output};
 
@@ -176,18 +177,7 @@ pub mod root {
     pub const PUSH_CONSTANT_BYTES: u32 = 256;
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum StageAbi {
-    Compute(ComputeAbi),
-    Vertex(VertexAbi),
-    Fragment(FragmentAbi),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ComputeAbi {
-    pub workgroup_size: [u32; 3],
-    pub shared_bytes: u32,
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// What goes from the vertex stage to the fragment stage, with up to four 32-bit components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -215,11 +215,7 @@ impl Binary {
 
 impl Measurable for Binary {
     fn stage(&self) -> Stage {
-        match self.metadata.stage {
-            StageAbi::Compute(_) => Stage::Compute,
-            StageAbi::Vertex(_) => Stage::Vertex,
-            StageAbi::Fragment(_) => Stage::Fragment,
-        }
+        self.metadata.stage.kind()
     }
 
     fn subgroup_size(&self) -> u32 {

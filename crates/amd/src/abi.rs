@@ -41,7 +41,7 @@ pub struct Metadata {
     pub lds_bytes: u32,
     /// Scratch bytes of one lane. When it is not zero, the wave gets a scratch offset SGPR.
     pub scratch_bytes: u32,
-    /// What each user SGPR holds, in order from [`StageAbi::first_user_sgpr`].
+    /// What each user SGPR holds, in order from [`Metadata::first_user_sgpr`].
     pub user_sgprs: Vec<UserSgpr>,
     /// Where each binding lies in its descriptor set.
     pub descriptors: DescriptorLayout,
@@ -69,13 +69,29 @@ impl Metadata {
         if self.wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
+    /// The SGPR that holds the first of [`Metadata::user_sgprs`].
+    pub fn first_user_sgpr(&self) -> u32 {
+        match self.stage {
+            StageAbi::Vertex(_) => 8,
+            StageAbi::Compute(_) | StageAbi::Fragment(_) => 0,
+        }
+    }
+
+    /// How many user SGPRs the hardware can load.
+    pub fn max_user_sgprs(&self) -> usize {
+        match self.stage {
+            StageAbi::Compute(_) => 16,
+            StageAbi::Vertex(_) | StageAbi::Fragment(_) => 32,
+        }
+    }
+
     /// Every SGPR that holds a value when a wave starts, with its number.
     pub fn input_sgprs(&self) -> Vec<(u32, InputSgpr)> {
         use InputSgpr::*;
         let scratch = (self.scratch_bytes > 0).then_some(ScratchOffset);
         let user = self.user_sgprs.iter().map(|&sgpr| User(sgpr));
-        let mut inputs: Vec<_> = (self.stage.first_user_sgpr()..).zip(user).collect();
-        let next = self.stage.first_user_sgpr() + inputs.len() as u32;
+        let mut inputs: Vec<_> = (self.first_user_sgpr()..).zip(user).collect();
+        let next = self.first_user_sgpr() + inputs.len() as u32;
         match &self.stage {
             StageAbi::Compute(compute) => {
                 let ids = (0..3).filter(|&axis| compute.workgroup_id[usize::from(axis)]).map(WorkgroupId);
@@ -167,33 +183,7 @@ pub enum InputSgpr {
 }
 
 /// The part of the convention that depends on the stage.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StageAbi {
-    /// A compute shader.
-    Compute(ComputeAbi),
-    /// A vertex shader, run as an NGG primitive shader in passthrough mode.
-    Vertex(VertexAbi),
-    /// A fragment shader.
-    Fragment(FragmentAbi),
-}
-
-impl StageAbi {
-    /// The SGPR that holds the first of [`Metadata::user_sgprs`].
-    pub fn first_user_sgpr(&self) -> u32 {
-        match self {
-            Self::Vertex(_) => 8,
-            Self::Compute(_) | Self::Fragment(_) => 0,
-        }
-    }
-
-    /// How many user SGPRs the hardware can load.
-    pub fn max_user_sgprs(&self) -> usize {
-        match self {
-            Self::Compute(_) => 16,
-            Self::Vertex(_) | Self::Fragment(_) => 32,
-        }
-    }
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// The inputs of a compute shader. The local invocation id is in `v0`, `v1` and `v2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -206,7 +196,7 @@ pub struct ComputeAbi {
     pub group_info: bool,
 }
 
-/// The outputs of a vertex shader.
+/// The outputs of a vertex shader, which runs as an NGG primitive shader in passthrough mode.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VertexAbi {
     /// What `param0`, `param1`, ... carry.

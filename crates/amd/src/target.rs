@@ -107,7 +107,7 @@ impl Target for Gfx1030 {
 
 impl Measurable for Binary {
     fn stage(&self) -> Stage {
-        stats::stage_of(&self.metadata)
+        self.metadata.stage.kind()
     }
 
     fn subgroup_size(&self) -> u32 {

@@ -1,5 +1,6 @@
 //! What prismc's back ends share: machine IR, scheduling, spilling and register allocation.
 
+pub mod abi;
 mod allocate;
 pub mod anatomy;
 mod bits;

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+pub use prismc_machine::abi::ComputeAbi;
+
 use crate::Gpu;
 use crate::isa::{Format, Op};
 
@@ -63,19 +65,7 @@ pub enum Uniform {
     Layer,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StageAbi {
-    Compute(ComputeAbi),
-    Vertex(VertexAbi),
-    Fragment(FragmentAbi),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ComputeAbi {
-    pub workgroup_size: [u32; 3],
-    /// Of one workgroup.
-    pub shared_bytes: u32,
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// The attribute with index `n` is the one at location `n`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

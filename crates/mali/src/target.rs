@@ -75,7 +75,7 @@ impl Target for &'static Gpu {
 
 impl Measurable for Binary {
     fn stage(&self) -> Stage {
-        stats::stage_of(&self.metadata)
+        self.metadata.stage.kind()
     }
 
     fn subgroup_size(&self) -> u32 {

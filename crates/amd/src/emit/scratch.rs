@@ -17,7 +17,7 @@ pub(crate) fn set_up_scratch(program: &mut Program, metadata: &mut Metadata) -> 
     if metadata.sgpr(InputSgpr::User(UserSgpr::Scratch(0))).is_none() {
         metadata.user_sgprs.extend([UserSgpr::Scratch(0), UserSgpr::Scratch(1)]);
     }
-    if metadata.user_sgprs.len() > metadata.stage.max_user_sgprs() {
+    if metadata.user_sgprs.len() > metadata.max_user_sgprs() {
         return Err(Error::Malformed("no user SGPRs are left for the scratch base".into()));
     }
     let input = |input| metadata.sgpr(input).map_or(Operand::Off, |number| Operand::sgpr(number as u16, 1));

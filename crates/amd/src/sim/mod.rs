@@ -76,7 +76,7 @@ fn check_metadata(metadata: &Metadata) -> Result<WaveSize> {
         ("VGPRs", metadata.vgprs, 256),
         ("shared VGPRs", metadata.shared_vgprs, shared_vgprs),
         ("SGPRs", metadata.sgprs, 108),
-        ("user SGPRs", metadata.user_sgprs.len() as u32, metadata.stage.max_user_sgprs() as u32),
+        ("user SGPRs", metadata.user_sgprs.len() as u32, metadata.max_user_sgprs() as u32),
         ("bytes of LDS", metadata.lds_bytes, 64 << 10),
         ("bytes of scratch", metadata.scratch_bytes, (8191 << 10) / size.lanes()),
     ];

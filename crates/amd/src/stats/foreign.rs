@@ -5,7 +5,7 @@ use prismc_machine::anatomy::Anatomy;
 use prismc_machine::target::{GivenMetadata, Measurable, TargetError};
 
 use super::anatomy::{anatomy, vgprs_used};
-use super::{measure, stage_of};
+use super::measure;
 use crate::abi::{Attribute, ComputeAbi, FragmentAbi, Metadata, StageAbi, Varying, VertexAbi};
 use crate::isa::{Cost, Decoded, Format, Opcode, WaveSize, decode_all, export};
 use crate::occupancy::LDS_BYTES;
@@ -62,7 +62,7 @@ impl Foreign {
 
 impl Measurable for Foreign {
     fn stage(&self) -> Stage {
-        stage_of(&self.metadata)
+        self.metadata.stage.kind()
     }
 
     fn subgroup_size(&self) -> u32 {

@@ -8,9 +8,7 @@ mod foreign;
 pub(crate) use anatomy::anatomy_of_own;
 pub(crate) use foreign::Foreign;
 
-use prismc_ir::Stage;
-
-use crate::abi::{Metadata, StageAbi};
+use crate::abi::Metadata;
 use crate::emit::share_clause;
 use crate::isa::{Cost, DecodeError, Decoded, Format, Inst, Opcode, WaveSize, decode_all};
 use crate::occupancy::{LDS_GRANULE, Occupancy};
@@ -33,14 +31,6 @@ pub struct Counters {
 
 /// Statistics by Mesa's names, in Mesa's order.
 pub type Statistics = Vec<(&'static str, u64)>;
-
-pub(crate) fn stage_of(metadata: &Metadata) -> Stage {
-    match metadata.stage {
-        StageAbi::Compute(_) => Stage::Compute,
-        StageAbi::Vertex(_) => Stage::Vertex,
-        StageAbi::Fragment(_) => Stage::Fragment,
-    }
-}
 
 /// A program that has been through the cost model.
 struct Timed {

@@ -74,12 +74,7 @@ pub enum Uniform {
     ViewIndex,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StageAbi {
-    Compute(ComputeAbi),
-    Vertex(VertexAbi),
-    Fragment(FragmentAbi),
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// Invocations fill the lanes of a workgroup's threads in the order x, y, z. The last thread may be partly filled.
 ///

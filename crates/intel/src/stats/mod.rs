@@ -10,7 +10,7 @@ use prismc_machine::anatomy::Anatomy;
 use prismc_machine::target::{Measurable, TargetError};
 
 use crate::Gpu;
-use crate::abi::{ComputeAbi, Metadata, StageAbi};
+use crate::abi::{ComputeAbi, StageAbi};
 use crate::backend::Binary;
 use crate::isa::{Inst, Op, Program, Unit};
 use syncs::Purpose;
@@ -24,14 +24,6 @@ pub struct Counters {
     pub fills: u32,
     /// The most registers that hold live values at once, with the payload. Like Mesa, it counts in units of 32 bytes.
     pub max_live_registers: u32,
-}
-
-pub(crate) fn stage_of(metadata: &Metadata) -> Stage {
-    match metadata.stage {
-        StageAbi::Compute(_) => Stage::Compute,
-        StageAbi::Vertex(_) => Stage::Vertex,
-        StageAbi::Fragment(_) => Stage::Fragment,
-    }
 }
 
 /// Mesa's name for a program.
@@ -57,7 +49,7 @@ impl<'a> Measured<'a> {
     pub fn own(binary: &'a Binary) -> Result<Self, TargetError> {
         let metadata = &binary.metadata;
         let program = Program::decode(metadata.gpu, &binary.bytes[..metadata.code_bytes as usize])?;
-        Ok(Self { program, stage: stage_of(metadata), width: metadata.width, own: Some(binary) })
+        Ok(Self { program, stage: metadata.stage.kind(), width: metadata.width, own: Some(binary) })
     }
 
     /// Its last message tells its stage, and the lanes that it masks its width, unless that is given.

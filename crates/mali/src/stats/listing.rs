@@ -3,7 +3,7 @@
 use prismc_machine::target::{Preload, TargetError};
 
 use super::foreign::find_programs;
-use super::{program_names, stage_of};
+use super::program_names;
 use crate::abi::{Metadata, StageAbi, Uniform};
 use crate::backend::Binary;
 use crate::isa::{self, Architecture, Flag, Format, Lod, Name, Op, Position, Program};
@@ -70,7 +70,7 @@ pub(crate) fn list_own(binary: &Binary) -> Result<String, TargetError> {
     };
     let mut text = String::from_iter((0..).zip(&metadata.uniforms).filter_map(uniform_line));
     text.extend(preloads(metadata).into_iter().map(preload_line));
-    for (part, name) in metadata.parts.iter().zip(program_names(stage_of(metadata), metadata.parts.len())) {
+    for (part, name) in metadata.parts.iter().zip(program_names(metadata.stage.kind(), metadata.parts.len())) {
         let heading = (metadata.parts.len() > 1).then(|| format!("{name}, at byte {}", part.code.start));
         push_program(&mut text, heading, &architecture.decode(&binary.bytes[part.code.clone()])?, architecture);
     }

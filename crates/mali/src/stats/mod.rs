@@ -13,7 +13,7 @@ use prismc_ir::Stage;
 use prismc_machine::target::TargetError;
 
 use crate::Gpu;
-use crate::abi::{HALF_THE_REGISTERS, Metadata, StageAbi};
+use crate::abi::{HALF_THE_REGISTERS, Metadata};
 use crate::backend::{Binary, Record};
 use crate::isa::{Architecture, Name, Program, Source, bifrost};
 use cycles::Pipe;
@@ -28,14 +28,6 @@ pub struct Counters {
     pub fills: u32,
     /// Their sum, each counted ten times for every loop around it.
     pub spill_cost: u64,
-}
-
-pub(crate) fn stage_of(metadata: &Metadata) -> Stage {
-    match metadata.stage {
-        StageAbi::Compute(_) => Stage::Compute,
-        StageAbi::Vertex(_) => Stage::Vertex,
-        StageAbi::Fragment(_) => Stage::Fragment,
-    }
 }
 
 /// What Mesa calls the programs of a shader that has this many.

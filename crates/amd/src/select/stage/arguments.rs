@@ -161,7 +161,7 @@ impl Selector<'_> {
             matches!(sgpr, UserSgpr::DescriptorSet(_) | UserSgpr::PushConstants | UserSgpr::VertexBuffers)
         };
         let (pointers, values): (Vec<_>, Vec<_>) = user.partition(is_pointer);
-        let limit = self.metadata.stage.max_user_sgprs() - SCRATCH_SGPRS;
+        let limit = self.metadata.max_user_sgprs() - SCRATCH_SGPRS;
         let Some(spare) = limit.checked_sub(pointers.len() + values.len()) else {
             return unsupported(format!("the use of {} descriptor sets in one stage", pointers.len()));
         };
