@@ -1,18 +1,14 @@
 //! RDNA2 as the rest of prismc sees it.
 
-use std::fmt::Display;
 use std::sync::LazyLock;
 
 use prismc_ir::{Shader, Stage};
 use prismc_machine::anatomy::Anatomy;
-use prismc_machine::remove_dead_code;
 use prismc_machine::target::{CodeSettings, Executable, GivenMetadata, Measurable, Target, TargetError};
 use prismc_workload::{Outcome, RunError, Workload};
 
-use crate::backend::{self, Binary, Rdna2};
-use crate::combine_dpp::combine_dpp;
+use crate::backend::{self, Binary};
 use crate::isa::{self, DecodeError, WaveSize};
-use crate::select::{Selection, select};
 use crate::stats::Foreign;
 use crate::{emit, lower, sim, stats};
 
@@ -21,7 +17,7 @@ use crate::{emit, lower, sim, stats};
 pub struct Gfx1030;
 
 fn wave_of(lanes: u32) -> Result<WaveSize, TargetError> {
-    WaveSize::from_lanes(lanes).ok_or_else(|| TargetError::unsupported(format!("a subgroup size of {lanes}")))
+    WaveSize::from_lanes(lanes).ok_or_else(|| TargetError::unsupported_subgroup_size(lanes))
 }
 
 impl From<DecodeError> for TargetError {
@@ -77,23 +73,7 @@ impl Target for Gfx1030 {
         subgroup_size: u32,
         settings: &CodeSettings,
     ) -> Result<Box<dyn Executable>, TargetError> {
-        let mut observe = |pass: &str, code: &dyn Display| settings.observe(pass, code);
-        let Selection { mut function, metadata, constant_data } = select(shader, wave_of(subgroup_size)?)?;
-        let machine = Rdna2::new(&metadata);
-        remove_dead_code(&mut function, &machine);
-        if settings.runs("combine-dpp") {
-            combine_dpp(&mut function, settings.remarks);
-            observe("combine-dpp", &function.display(&machine));
-        }
-        let options = backend::Options {
-            check: settings.verify,
-            trace: settings.remarks.is_some(),
-            enabled: &|pass| settings.runs(pass),
-        };
-        match backend::compile(function, metadata, &constant_data, &options, &mut observe) {
-            Ok(binary) => Ok(Box::new(binary)),
-            Err(error) => Err(TargetError::Internal(error.to_string())),
-        }
+        Ok(Box::new(backend::compile(shader, wave_of(subgroup_size)?, settings)?))
     }
 
     fn disassemble(&self, code: &[u8], subgroup_size: Option<u32>) -> Result<String, TargetError> {

@@ -1,10 +1,11 @@
 //! The steps after register allocation, and the statistics of what they give.
 
 use prismc_amd::abi::{ComputeAbi, Metadata, StageAbi};
-use prismc_amd::emit::{Assembled, Block, Exit, Program, emit};
+use prismc_amd::emit::{Assembled, Block, Exit, PASSES, Program, emit};
 use prismc_amd::isa::Opcode::*;
 use prismc_amd::isa::*;
 use prismc_amd::stats::measure;
+use prismc_machine::target::CodeSettings;
 
 const WAVE: WaveSize = WaveSize::Wave64;
 const EXEC: Operand = WAVE.exec();
@@ -42,7 +43,8 @@ fn branch(opcode: Opcode, taken: usize, otherwise: usize) -> Exit {
 }
 
 fn assembled(blocks: Vec<Block>, data: &[u8], passes: &[&str]) -> Assembled {
-    emit(Program { blocks, wave: WAVE }, data, &|name| passes.contains(&name), &mut |_, _| {}).unwrap()
+    let disabled = Vec::from_iter(PASSES.iter().filter(|pass| !passes.contains(&pass.0)).map(|pass| pass.0.to_owned()));
+    emit(Program { blocks, wave: WAVE }, data, &CodeSettings { disabled: &disabled, ..Default::default() }).unwrap()
 }
 
 /// The instructions without the last, with the optional `passes` alone.

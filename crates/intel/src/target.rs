@@ -15,7 +15,7 @@ use crate::{Gpu, emit, sim};
 impl Gpu {
     fn check_width(self, wanted: Option<u32>) -> Result<Option<u32>, TargetError> {
         match wanted.filter(|&lanes| !self.has_subgroup_size(lanes)) {
-            Some(lanes) => Err(TargetError::unsupported(format!("a subgroup size of {lanes}"))),
+            Some(lanes) => Err(TargetError::unsupported_subgroup_size(lanes)),
             None => Ok(wanted),
         }
     }

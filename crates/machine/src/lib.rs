@@ -36,5 +36,4 @@ pub use mir::{
     Value,
 };
 pub use pipeline::{Allocation, Options, Scheduled, Unscheduled, assign_registers};
-pub use preset_phis::preset_phis;
 pub use verify::verify;

@@ -7,7 +7,8 @@ use prismc_opt::Remarks;
 use prismc_workload::{Outcome, RunError, Workload};
 
 use crate::anatomy::Anatomy;
-use crate::{Allocation, Error, Function, Machine, Options, assign_registers, preset_phis};
+use crate::preset_phis::preset_phis;
+use crate::{Allocation, Error, Function, Machine, Options, assign_registers};
 
 /// A GPU that prismc compiles for.
 ///
@@ -77,7 +78,7 @@ pub trait Target: Sync {
 /// [`Target::subgroup_size`] for hardware that has only one.
 pub fn only_subgroup_size(lanes: u32, wanted: Option<u32>) -> Result<u32, TargetError> {
     match wanted.filter(|&wanted| wanted != lanes) {
-        Some(wanted) => Err(TargetError::unsupported(format!("a subgroup size of {wanted}"))),
+        Some(wanted) => Err(TargetError::unsupported_subgroup_size(wanted)),
         None => Ok(lanes),
     }
 }
@@ -91,6 +92,12 @@ pub struct GivenMetadata {
     /// Of one workgroup.
     pub shared_bytes: Option<u32>,
 }
+
+/// The entry in [`Target::passes`] for [`CodeSettings::preset_phis`].
+pub const PRESET_PHIS: (&str, &str) =
+    ("preset-phis", "Sets a constant before a branch, so that the side which only sets it can go");
+/// The entry for the first step of [`CodeSettings::assign_registers`].
+pub const SCHEDULE: (&str, &str) = ("schedule", "Reorders instructions for occupancy, and to hide latency");
 
 /// Sees the machine IR after the pass with the given name.
 pub type CodeObserver<'a> = &'a dyn Fn(&str, &dyn fmt::Display);
@@ -123,15 +130,15 @@ impl CodeSettings<'_> {
 
     /// Schedules a function and assigns its registers, as these settings ask.
     pub fn assign_registers<M: Machine>(&self, func: &mut Function<M::Op>, machine: &M) -> Result<Allocation, Error> {
-        let options = Options { schedule: self.runs("schedule"), check: self.verify };
+        let options = Options { schedule: self.runs(SCHEDULE.0), check: self.verify };
         assign_registers(func, machine, &options, &mut |pass, func| self.observe(pass, &func.display(machine)))
     }
 
-    /// Runs [`preset_phis`], unless it is turned off.
+    /// Moves the constants of phis out of the empty sides of branches, unless that is turned off.
     pub fn preset_phis<M: Machine>(&self, func: &mut Function<M::Op>, machine: &M) {
-        if self.runs("preset-phis") {
+        if self.runs(PRESET_PHIS.0) {
             preset_phis(func, machine.registers());
-            self.observe("preset-phis", &func.display(machine));
+            self.observe(PRESET_PHIS.0, &func.display(machine));
         }
     }
 }
@@ -233,6 +240,11 @@ impl TargetError {
     /// [`TargetError::Unsupported`] for the shader as a whole.
     pub fn unsupported(what: impl Into<String>) -> Self {
         Self::Unsupported { what: what.into(), place: None }
+    }
+
+    /// The hardware has no subgroups of this many lanes.
+    pub fn unsupported_subgroup_size(lanes: u32) -> Self {
+        Self::unsupported(format!("a subgroup size of {lanes}"))
     }
 
     /// Gives an unsupported feature a place in the source, unless it has one.

@@ -47,7 +47,7 @@ impl Target for &'static Gpu {
     }
 
     fn has_subgroup_size(&self, lanes: u32) -> bool {
-        only_subgroup_size(Gpu::subgroup_size(self), Some(lanes)).is_ok()
+        lanes == Gpu::subgroup_size(self)
     }
 
     fn subgroup_size(&self, _: &Shader, wanted: Option<u32>) -> Result<u32, TargetError> {

@@ -7,7 +7,7 @@ pub(crate) mod uniforms;
 
 use prismc_ir::{Alu, Function, Op, Shader, Value};
 use prismc_machine::select::{Result, unsupported};
-use prismc_machine::target::CodeSettings;
+use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE};
 use prismc_machine::trace::Trace;
 use prismc_machine::{self as machine, Machine, remove_dead_code};
 use prismc_opt::preamble::{self, CostModel};
@@ -23,8 +23,8 @@ pub const PASSES: &[(&str, &str)] = &[
     preamble::PASS,
     ("offset-bases", "Has the preamble add constant offsets to the addresses of buffers"),
     ("promote-constants", "Keeps constants that are too large for an immediate in uniform registers"),
-    ("preset-phis", "Sets a constant before a branch, so that the side which only sets it can go"),
-    ("schedule", "Reorders instructions for occupancy, and to hide latency"),
+    PRESET_PHIS,
+    SCHEDULE,
     ("skip-idle-code", "Jumps over costly code when no lane is active"),
     ("cache-hints", "Tells the register cache which values are read again soon, and which never"),
 ];

@@ -1,4 +1,5 @@
-//! From machine IR to bytes: scheduling and allocation in `prismc_machine`, then [`emit`](crate::emit).
+//! From lowered IR to bytes: [selection](crate::select), scheduling and allocation in `prismc_machine`, and then
+//! [`emit`](crate::emit).
 //!
 //! # What selection hands over
 //!
@@ -16,14 +17,16 @@ mod description;
 
 pub use description::{EXEC, M0, NULL, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs, vgprs};
 
-use std::fmt::Display;
-
+use prismc_ir::Shader;
+use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE, TargetError};
 use prismc_machine::trace::Trace;
-use prismc_machine::{self as machine, Function, Machine, assign_registers, preset_phis, remove_dead_code};
+use prismc_machine::{Machine, remove_dead_code};
 
 use crate::abi::{Metadata, StageAbi};
+use crate::combine_dpp::combine_dpp;
 use crate::emit::{self, SourcePosition};
-use crate::isa::Illegal;
+use crate::isa::{Illegal, WaveSize};
+use crate::select::{Selection, select};
 use crate::stats::Counters;
 
 /// A compiled shader.
@@ -48,54 +51,36 @@ impl Binary {
 }
 
 /// The steps before [`emit::PASSES`] that can be turned off, with what each does.
-pub const PASSES: &[(&str, &str)] = &[
-    ("preset-phis", "Sets a constant before a branch, so that the side which only sets it can go"),
-    ("schedule", "Reorders instructions for occupancy, and to hide latency"),
-];
-
-/// How to compile.
-#[derive(Clone, Copy)]
-pub struct Options<'a> {
-    /// Verify the machine IR and prove the allocation.
-    pub check: bool,
-    /// Record a [`Trace`].
-    pub trace: bool,
-    /// Whether the pass of this name runs: one of [`PASSES`] or [`emit::PASSES`].
-    pub enabled: &'a dyn Fn(&str) -> bool,
-}
+pub const PASSES: &[(&str, &str)] = &[PRESET_PHIS, SCHEDULE];
 
 /// Why machine IR could not be compiled.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Illegal(#[from] Illegal),
-    #[error(transparent)]
-    Registers(#[from] machine::Error),
     #[error("malformed machine IR: {0}")]
     Malformed(String),
 }
 
-/// Removes dead code from, schedules, allocates and emits `function`. The register counts of `metadata` are filled in, and spills are added to
-/// its scratch bytes. `observe` sees the program after each pass, with the pass's name.
-pub fn compile(
-    mut function: Function<Op>,
-    mut metadata: Metadata,
-    constant_data: &[u8],
-    options: &Options,
-    observe: &mut dyn FnMut(&str, &dyn Display),
-) -> Result<Binary, Error> {
+impl From<Error> for TargetError {
+    fn from(error: Error) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+pub fn compile(shader: &Shader, wave: WaveSize, settings: &CodeSettings) -> Result<Binary, TargetError> {
+    let Selection { mut function, mut metadata, constant_data } = select(shader, wave)?;
     let rdna2 = Rdna2::new(&metadata);
     remove_dead_code(&mut function, &rdna2);
-    observe("remove-dead-code", &function.display(&rdna2));
-    if (options.enabled)("preset-phis") {
-        preset_phis(&mut function, rdna2.registers());
-        observe("preset-phis", &function.display(&rdna2));
+    if settings.runs("combine-dpp") {
+        combine_dpp(&mut function, settings.remarks);
+        settings.observe("combine-dpp", &function.display(&rdna2));
     }
-    let steps = machine::Options { schedule: (options.enabled)("schedule"), check: options.check };
-    let allocation = assign_registers(&mut function, &rdna2, &steps, &mut |pass, function| {
-        observe(pass, &function.display(&rdna2))
-    })?;
-    let trace = options.trace.then(|| Trace::record(&mut function, rdna2.registers()));
+    remove_dead_code(&mut function, &rdna2);
+    settings.observe("remove-dead-code", &function.display(&rdna2));
+    settings.preset_phis(&mut function, &rdna2);
+    let allocation = settings.assign_registers(&mut function, &rdna2)?;
+    let trace = settings.remarks.map(|_| Trace::record(&mut function, rdna2.registers()));
     let (sgpr, vgpr) = (SGPR.index(), VGPR.index());
     let (mut program, copies) = emit::lower(&function, metadata.wave(), metadata.scratch_bytes)?;
     // The hardware gives every wave all the SGPRs, so declaring the temporary pair at their end costs nothing.
@@ -113,6 +98,7 @@ pub fn compile(
         sgprs_before_scheduling: allocation.demand_before_scheduling[sgpr],
         vgprs_before_scheduling: allocation.demand_before_scheduling[vgpr],
     };
-    let emit::Assembled { bytes, code_size, positions } = emit::emit(program, constant_data, options.enabled, observe)?;
+    let emit::Assembled { bytes, code_size, positions } =
+        emit::emit(program, &constant_data, settings).map_err(Error::from)?;
     Ok(Binary { bytes, code_size, metadata, counters, positions, trace })
 }

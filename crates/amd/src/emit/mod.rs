@@ -31,6 +31,8 @@ pub(crate) use clauses::share_clause;
 pub(crate) use lower::lower;
 pub(crate) use scratch::set_up_scratch;
 
+use prismc_machine::target::CodeSettings;
+
 use crate::isa::{Illegal, Inst, Opcode, Reg, WaveSize};
 
 /// An SGPR pair that allocation never hands out. It holds a value for a few instructions at most.
@@ -90,13 +92,8 @@ pub const PASSES: &[(&str, &str)] = &[
     ("form-clauses", "keep neighbouring loads together with s_clause"),
 ];
 
-/// Runs the steps after lowering. `enabled` is asked about each of [`PASSES`], and `observe` sees each result.
-pub fn emit(
-    mut program: Program,
-    constant_data: &[u8],
-    enabled: &dyn Fn(&str) -> bool,
-    observe: &mut dyn FnMut(&str, &dyn fmt::Display),
-) -> Result<Assembled, Illegal> {
+/// Runs the steps after lowering.
+pub fn emit(mut program: Program, constant_data: &[u8], settings: &CodeSettings) -> Result<Assembled, Illegal> {
     type Step = fn(&mut Program);
     let steps: [(&str, Step); _] = [
         ("whole-wave", whole_wave::wrap),
@@ -109,9 +106,9 @@ pub fn emit(
         ("form-clauses", clauses::form),
     ];
     for (name, step) in steps {
-        if enabled(name) || PASSES.iter().all(|&(optional, _)| optional != name) {
+        if settings.runs(name) || PASSES.iter().all(|&(optional, _)| optional != name) {
             step(&mut program);
-            observe(name, &program);
+            settings.observe(name, &program);
         }
     }
     assemble::assemble(&program, constant_data)

@@ -9,7 +9,7 @@ mod split;
 pub(crate) mod width;
 
 use prismc_ir::Shader;
-use prismc_machine::target::{CodeSettings, TargetError};
+use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE, TargetError};
 use prismc_machine::trace::Trace;
 use prismc_machine::{self as machine, Allocation, Constraint, File, Function, Machine, Reg, Scheduled, Unscheduled};
 
@@ -41,8 +41,8 @@ pub struct Binary {
 pub const PASSES: &[(&str, &str)] = &[
     ("push-uniforms", "Has the driver put the most used parts of uniform buffers in the thread's payload"),
     ("combine-texel-fetches", "Makes one message of fetches that are the same for all lanes, with a lane for each"),
-    ("preset-phis", "Sets a constant before a branch, so that the side which only sets it can go"),
-    ("schedule", "Reorders instructions for occupancy, and to hide latency"),
+    PRESET_PHIS,
+    SCHEDULE,
 ];
 
 /// The fewest units with which spilling can serve every instruction.
@@ -56,7 +56,7 @@ pub fn compile(shader: &Shader, gpu: Gpu, width: u32, settings: &CodeSettings) -
     let widths = if settings.any_subgroup_size { width::worthwhile(shader, gpu) } else { [width][..].into() };
     let compiler = Compiler { shader, gpu, interface: &interface, settings };
     let (&narrowest, wider) = widths.split_last().unwrap_or((&width, &[]));
-    let schedules = settings.runs("schedule");
+    let schedules = settings.runs(SCHEDULE.0);
     let first = wider.iter().map(|&width| Plan { width, uniforms: Uniforms::HeldOnce, schedules, may_spill: false });
     // The scheduler may relieve the lanes at the cost of the rows, which cannot spill.
     let last = [Uniforms::HeldOnce, Uniforms::InEachLane].into_iter().flat_map(|uniforms| {

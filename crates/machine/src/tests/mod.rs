@@ -20,7 +20,7 @@ fn prove_random_programs(toy: &Toy) {
     for seed in 0..seeds {
         let input = generate(toy, seed);
         let (mut func, options) = (input.clone(), Options { schedule: seed % 4 != 0, check: true });
-        crate::preset_phis(&mut func, &toy.registers);
+        crate::preset_phis::preset_phis(&mut func, &toy.registers);
         match assign_registers(&mut func, toy, &options, &mut |_, _| {}) {
             Ok(allocation) => allocations.push(allocation),
             Err(error) => panic!("{}\n{}\nseed {seed}: {error}", input.display(toy), func.display(toy)),

@@ -143,7 +143,7 @@ fn a_preset_phi_leaves_its_side_empty() {
     out.start_block(merge, 0);
     let (merged, _) = out.phi(vector(1), &[computed.into(), Operand::constant(1, 1)]);
     store(&mut out, merged);
-    crate::preset_phis(&mut out.func, &Toy::like_amd().registers);
+    crate::preset_phis::preset_phis(&mut out.func, &Toy::like_amd().registers);
     assert_eq!(compile(out, true).0, "mAS");
 }
 

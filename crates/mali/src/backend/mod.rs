@@ -10,7 +10,7 @@ pub(crate) mod uniforms;
 mod unused;
 
 use prismc_ir::{Builtin, Shader, Slot, Stage};
-use prismc_machine::target::{CodeSettings, TargetError};
+use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE, TargetError};
 use prismc_machine::trace::Trace;
 use prismc_machine::{Allocation, Function, Kind, Machine, remove_dead_code};
 
@@ -49,8 +49,8 @@ pub const PASSES: &[(&str, &str)] = &[
     ("idvs", "Splits a vertex shader, so that only visible vertices have their varyings computed"),
     ("fuse-var-tex", "Joins the load of a varying and the lookup at it in one message"),
     ("preload-messages", "Has up to two loads of varyings, or lookups at them, run before the shader starts"),
-    ("preset-phis", "Sets a constant before a branch, so that the side which only sets it can go"),
-    ("schedule", "Reorders instructions for occupancy, and to hide latency"),
+    PRESET_PHIS,
+    SCHEDULE,
 ];
 
 /// Programs start at multiples of this.
