@@ -1,6 +1,7 @@
 //! Where the IR's values are, how instructions read them, and how tuples are put together and taken apart.
 
 use prismc_ir::{Alu, Op as IrOp, Type, Value};
+use prismc_machine::select::Known;
 use prismc_machine::{self as machine, Kind, Operand, RegClass};
 use smallvec::SmallVec;
 
@@ -101,11 +102,7 @@ pub(super) fn part_count(ty: Type) -> usize {
 
 impl Selector<'_> {
     pub(super) fn once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Words) -> Words {
-        self.known.get(&key).cloned().unwrap_or_else(|| {
-            let words = compute(self);
-            self.known.insert(key, words.clone());
-            words
-        })
+        Known::once(self, |this| &mut this.known, key, compute)
     }
 
     pub(super) fn one_once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Operand) -> Operand {

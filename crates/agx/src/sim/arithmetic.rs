@@ -5,7 +5,7 @@ use prismc_machine::sim::{Spread, Value};
 use prismc_workload::RunError;
 
 use super::group::{Reader, flush, narrow, widen};
-use super::{Result, fault, word};
+use super::{Result, fault, word_or_undefined};
 use crate::isa::{Conversion, Field, FloatCondition, INVERTED, Inst, Modifier, Opcode, Rounding, Size};
 
 /// The comparison of the first two sources; `None` if either is undefined.
@@ -33,7 +33,7 @@ pub(super) fn condition(inst: &Inst, reader: Reader) -> Option<bool> {
 
 pub(super) fn compute(inst: &Inst, reader: Reader) -> Result<Value> {
     use Opcode::*;
-    let float = |alu: Alu| Ok(word(float(alu, inst, reader)).into());
+    let float = |alu: Alu| Ok(word_or_undefined(float(alu, inst, reader)).into());
     match inst.op.opcode {
         FFma | HFma => float(Alu::FFma),
         FMul | HMul => float(Alu::FMul),
@@ -128,7 +128,7 @@ fn convert(inst: &Inst, reader: Reader) -> Result<Value> {
         FromU32 => from_integer(32, false),
         FromS32 => from_integer(32, true),
     };
-    Ok(word(bits).into())
+    Ok(word_or_undefined(bits).into())
 }
 
 /// Logic, shifts and counts.
@@ -139,7 +139,7 @@ fn bits(inst: &Inst, reader: Reader) -> Result<Value> {
     let mask = u64::from(u32::MAX >> ((32 - inst.op.number(Field::Width)) % 32));
     let count = |bits: u64| bits as u32 & 0x7f;
     let bitwise = |operation: &dyn Fn([u64; 3]) -> u64| Ok(Spread::Bitwise.apply(sources, &operation));
-    let counted = |operation: fn(u32) -> u32| Ok(word(sources[0].low().defined().map(operation)).into());
+    let counted = |operation: fn(u32) -> u32| Ok(word_or_undefined(sources[0].low().defined().map(operation)).into());
     match opcode {
         Bitwise => {
             let row = |index: u8, lanes: u64| if inst.op.number(Field::Logic) >> index & 1 != 0 { lanes } else { 0 };

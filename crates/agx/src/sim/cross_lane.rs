@@ -5,7 +5,7 @@ use prismc_machine::sim::{Word, lanes};
 
 use super::arithmetic::condition;
 use super::group::{Reader, narrow};
-use super::{Components, word};
+use super::{Components, word_or_undefined};
 use crate::isa::{Field, Inst, LANES, Reduction, Scope, Shuffle, Size};
 
 /// The first of the lanes that work with this one, and their number.
@@ -16,7 +16,7 @@ fn scope(inst: &Inst, lane: usize) -> (usize, usize) {
 pub(super) fn ballot(inst: &Inst, reader: Reader) -> Word {
     let (first, count) = scope(inst, reader.lane);
     lanes(reader.group.active >> first).take_while(|&index| index < count).fold(Word::new(0), |votes, index| {
-        votes.insert(word(condition(inst, reader.in_lane(first + index)).map(u32::from)), index as u32, 1)
+        votes.insert(word_or_undefined(condition(inst, reader.in_lane(first + index)).map(u32::from)), index as u32, 1)
     })
 }
 
@@ -82,5 +82,8 @@ pub(super) fn reduce(inst: &Inst, reader: Reader, results: &mut [Components]) {
             Some(eval::scalar(alu, scalar, scalar, [values[lane]?, values[other]?, 0, 0]))
         });
     }
-    results.iter_mut().zip(values).for_each(|(result, value)| result[0] = word(value.map(|bits| bits as u32)));
+    results
+        .iter_mut()
+        .zip(values)
+        .for_each(|(result, value)| result[0] = word_or_undefined(value.map(|bits| bits as u32)));
 }

@@ -13,7 +13,7 @@ mod tests;
 mod texture;
 
 use prismc_machine::fault;
-use prismc_machine::sim::{PrivateMemory, StepBudget, Word};
+use prismc_machine::sim::{PrivateMemory, StepBudget, Word, known, word_or_undefined};
 use prismc_workload::{Launch, Outcome, RunError, Workload};
 
 use crate::abi::{Binary, StageAbi};
@@ -58,12 +58,3 @@ struct Run<'a> {
 type Components = [Word; 4];
 
 const NOTHING: Components = [Word::UNDEFINED; 4];
-
-/// The bits of a word on which something depends that cannot be undone.
-fn known(word: Word, what: &str) -> Result<u32> {
-    word.defined().ok_or_else(|| fault!("the {what} is undefined"))
-}
-
-fn word(bits: Option<u32>) -> Word {
-    bits.map_or(Word::UNDEFINED, Word::new)
-}

@@ -27,7 +27,6 @@ const FIRST_SET: u32 = 0x1000_0000;
 
 const MAX_SETS: u32 = 32;
 const MAX_SET_BYTES: u32 = 1 << 25;
-const PUSH_CONSTANT_BYTES: usize = 256;
 
 /// Dword 3 of a buffer descriptor: channels in order, 32-bit floats, and the `OOB_SELECT` field.
 const fn buffer_flags(range_check: u32) -> u32 {
@@ -106,10 +105,8 @@ impl Device {
             images: resources.images.clone().into_iter().collect(),
             samplers: resources.samplers.clone().into_iter().collect(),
         };
-        let mut push_constants = workload.push_constants.clone();
-        push_constants.bytes.resize(push_constants.bytes.len().max(PUSH_CONSTANT_BYTES), 0);
         device.memory.add_table(CODE_ADDRESS, Buffer { bytes: code.to_vec() });
-        device.memory.add_table(table_address(PUSH_CONSTANTS), push_constants);
+        device.memory.add_push_constants(table_address(PUSH_CONSTANTS), &workload.push_constants);
         device.memory.add_table(table_address(SCRATCH_TABLE), Buffer::from_words(SCRATCH_WORDS));
         device.memory.add_table(table_address(SET_TABLE), Buffer::from_words((0..MAX_SETS).map(set_pointer)));
         for bindings in metadata.descriptors.bindings().chunk_by(|a, b| a.binding.set == b.binding.set) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use prismc_machine::sim::{AddressSpace, PrivateMemory, Word};
+use prismc_machine::sim::{AddressSpace, PrivateMemory, Word, word_or_undefined};
 use prismc_workload::{Buffer, Image, Launch, Resources, Sampler, Slot, Workload};
 
 use super::{Result, fault};
@@ -15,7 +15,6 @@ const SAMPLER_BYTES: u32 = 16;
 /// The bindless handles of set `n` start at `n + 1` times this.
 const SET_SPACING: u32 = 1 << 26;
 const PUSH_CONSTANTS: u64 = Resources::DEVICE_ADDRESSES.end + 0x1_0000_0040;
-const PUSH_CONSTANT_BYTES: usize = 256;
 const CONSTANTS: u64 = PUSH_CONSTANTS + (1 << 32);
 
 /// What a surface is.
@@ -44,9 +43,7 @@ impl<'a> Device<'a> {
     pub fn new(bytes: &[u8], metadata: &'a Metadata, workload: &'a Workload) -> Result<Self> {
         check_uniforms(metadata)?;
         let mut memory = AddressSpace::new(&workload.resources)?;
-        let mut push_constants = workload.push_constants.clone();
-        push_constants.bytes.resize(push_constants.bytes.len().max(PUSH_CONSTANT_BYTES), 0);
-        memory.add_table(PUSH_CONSTANTS, push_constants);
+        memory.add_push_constants(PUSH_CONSTANTS, &workload.push_constants);
         let constants = bytes.get(metadata.constants_start() as usize..).unwrap_or_default();
         memory.add_table(CONSTANTS, Buffer { bytes: constants.to_vec() });
         Ok(Device {
@@ -57,11 +54,7 @@ impl<'a> Device<'a> {
                 .map(|(slot, address, size)| (slot, Bound::Buffer(address, size as u64)))
                 .collect(),
             constant_bytes: constants.len() as u64,
-            uniforms: metadata
-                .uniforms
-                .iter()
-                .map(|&it| uniform(it, workload).map_or(Word::UNDEFINED, Word::new))
-                .collect(),
+            uniforms: metadata.uniforms.iter().map(|&it| word_or_undefined(uniform(it, workload))).collect(),
             memory,
             images: workload.resources.images.clone(),
             shared: PrivateMemory::new(0, Word::UNDEFINED),

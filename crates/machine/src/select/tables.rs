@@ -63,4 +63,21 @@ impl<K: Copy + Eq + Hash, V> Known<K, V> {
         self.entries.insert(key, value);
         self.order.push(key);
     }
+
+    /// What is known for `key`, computed now if need be. `compute` takes the whole selector, which owns the `table`.
+    pub fn once<S>(
+        selector: &mut S,
+        table: impl Fn(&mut S) -> &mut Self,
+        key: K,
+        compute: impl FnOnce(&mut S) -> V,
+    ) -> V
+    where
+        V: Clone,
+    {
+        table(selector).entries.get(&key).cloned().unwrap_or_else(|| {
+            let value = compute(selector);
+            table(selector).insert(key, value.clone());
+            value
+        })
+    }
 }

@@ -8,6 +8,8 @@ use super::Word;
 const BUFFER_SPACING: u64 = 1 << 33;
 /// A load this close past the end of an allocation is harmless on a GPU, which maps whole pages.
 const SLACK: u64 = 4096;
+/// What a driver uploads, however few push constants a workload has.
+const PUSH_CONSTANT_BYTES: usize = 256;
 
 /// The store that last wrote a dword.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,6 +74,13 @@ impl AddressSpace {
     pub fn add_table(&mut self, base: u64, contents: Buffer) {
         let index = self.regions.partition_point(|region| region.base < base);
         self.regions.insert(index, Region { base, contents, origin: Origin::Table, writers: Vec::new() });
+    }
+
+    /// Maps the push constants at `base`, padded with zeros.
+    pub fn add_push_constants(&mut self, base: u64, given: &Buffer) {
+        let mut padded = given.clone();
+        padded.bytes.resize(padded.bytes.len().max(PUSH_CONSTANT_BYTES), 0);
+        self.add_table(base, padded);
     }
 
     #[inline]

@@ -7,7 +7,7 @@ mod value;
 
 pub use dispatch::{StepBudget, lanes, local_id, low_lanes, workgroups};
 pub use memory::{AddressSpace, PrivateMemory, Writer};
-pub use value::{Spread, Value, Word};
+pub use value::{Spread, Value, Word, known, word_or_undefined};
 
 /// A [`RunError::Fault`](prismc_workload::RunError::Fault) with a formatted message.
 #[macro_export]

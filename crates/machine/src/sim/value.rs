@@ -1,5 +1,7 @@
 //! Values that know which of their bits nothing has defined.
 
+use prismc_workload::RunError;
+
 /// The contents of a 32-bit register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word {
@@ -42,6 +44,17 @@ impl Word {
         };
         Word { bits: field(self.bits), undefined: field(self.undefined) }
     }
+}
+
+/// The bits of a word on which something depends that cannot be undone.
+#[inline]
+pub fn known(word: Word, what: &str) -> Result<u32, RunError> {
+    word.defined().ok_or_else(|| RunError::Fault(format!("the {what} is undefined")))
+}
+
+#[inline]
+pub fn word_or_undefined(bits: Option<u32>) -> Word {
+    bits.map_or(Word::UNDEFINED, Word::new)
 }
 
 /// An operand or result of up to 64 bits.

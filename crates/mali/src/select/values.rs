@@ -1,6 +1,7 @@
 //! Where the IR's values are, and how narrow ones and tuples are put together and taken apart.
 
 use prismc_ir::{Alu, Op as IrOp, Scalar, Type, Value};
+use prismc_machine::select::Known;
 use prismc_machine::{self as machine, Kind, Operand};
 use smallvec::SmallVec;
 
@@ -88,11 +89,7 @@ impl Key {
 
 impl Selector<'_> {
     pub(super) fn once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Words) -> Words {
-        self.known.get(&key).cloned().unwrap_or_else(|| {
-            let words = compute(self);
-            self.known.insert(key, words.clone());
-            words
-        })
+        Known::once(self, |this| &mut this.known, key, compute)
     }
 
     pub(super) fn word_once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Operand) -> Operand {

@@ -11,7 +11,6 @@ use super::descriptors::{self, Handle, Words};
 use super::{Result, fault, word_or_undefined};
 use crate::abi::{self, DESCRIPTOR_BYTES, Descriptor, Metadata, PlacedBinding, Table, UNIFORM_WORDS, Uniform};
 
-const PUSH_CONSTANT_BYTES: usize = 256;
 const MOST_SETS: u32 = 59;
 const MOST_SET_BYTES: u64 = 1 << 25;
 const MOST_STACK_BYTES: u32 = 1 << 20;
@@ -60,10 +59,8 @@ impl<'a> Device<'a> {
             shared: PrivateMemory::new(0, Word::UNDEFINED),
             vertices: Vec::new(),
         };
-        let mut push_constants = workload.push_constants.clone();
-        push_constants.bytes.resize(push_constants.bytes.len().max(PUSH_CONSTANT_BYTES), 0);
         device.memory.add_table(CODE, Buffer { bytes: bytes.to_vec() });
-        device.memory.add_table(PUSH_CONSTANTS, push_constants);
+        device.memory.add_push_constants(PUSH_CONSTANTS, &workload.push_constants);
         device.memory.add_table(SAMPLE_POSITIONS, Buffer::from_words([PIXEL_CENTER]));
         device.add_sets(metadata)?;
         Ok(device)

@@ -29,7 +29,7 @@ mod vertex;
 mod warp;
 
 use prismc_machine::fault;
-use prismc_machine::sim::{StepBudget, Word};
+use prismc_machine::sim::{StepBudget, Word, known, word_or_undefined};
 use prismc_workload::{Launch, Outcome, RunError, Workload};
 
 use crate::abi::{Metadata, StageAbi};
@@ -69,17 +69,8 @@ struct Run<'a> {
     budget: StepBudget,
 }
 
-/// The bits of a word on which something depends that cannot be undone.
-fn known(word: Word, what: &str) -> Result<u32> {
-    word.defined().ok_or_else(|| fault!("the {what} is undefined"))
-}
-
 /// Whether a word is other than zero, if its undefined bits do not decide that.
 fn truth(word: Word) -> Option<bool> {
     let is_set = word.bits & !word.undefined != 0;
     (is_set || word.undefined == 0).then_some(is_set)
-}
-
-fn word_or_undefined(bits: Option<u32>) -> Word {
-    bits.map_or(Word::UNDEFINED, Word::new)
 }

@@ -6,7 +6,7 @@ use super::super::arithmetic::{Arithmetic, half_of};
 use crate::isa::{Architecture, Clamp, Condition, Flag, Name, Number, Op, Round, Swizzle, Truth, Ty, View};
 
 fn evaluate(op: Op, sources: &[u32]) -> u32 {
-    let words = std::array::from_fn(|index| sources.get(index).copied().map_or(Word::UNDEFINED, Word::new));
+    let words = std::array::from_fn(|index| crate::sim::word_or_undefined(sources.get(index).copied()));
     Arithmetic::new(&op).evaluate(words).defined().expect("the result is defined")
 }
 
