@@ -2,7 +2,7 @@
 
 /// The numbers of the set bits, rising.
 #[inline]
-pub(crate) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
+pub fn each_bit(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
         word &= word - 1;

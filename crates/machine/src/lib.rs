@@ -28,6 +28,7 @@ pub mod trace;
 pub mod variables;
 mod verify;
 
+pub use bits::each_bit;
 pub use dead_code::remove_dead_code;
 pub use error::Error;
 pub use machine::{FileInfo, Machine, OccupancyStep, OpInfo, Registers, SpillArea};

@@ -5,7 +5,7 @@
 
 use super::affinity::{NONE, Wish};
 use super::reg_set::RegSet;
-use crate::bits::bits;
+use crate::each_bit;
 use crate::{File, Function, Reg, Registers, Temp};
 use std::ops::Range;
 
@@ -245,7 +245,7 @@ impl<'a> Chooser<'a> {
             let size = func.temp(wish.next_member as usize).size();
             wish = &self.wishes[wish.next_member as usize];
             let units = u64::MAX >> (64 - size) << wish.offset;
-            bits(units & open).for_each(|unit| visit(unit, wish.start));
+            each_bit(units & open).for_each(|unit| visit(unit, wish.start));
             open &= !units;
         }
     }

@@ -1,7 +1,7 @@
 //! Sets of register units.
 
 use crate::Reg;
-use crate::bits::bits;
+use crate::each_bit;
 use std::ops::Range;
 
 /// One more word than the registers need, so that a run can always be read from two.
@@ -47,7 +47,7 @@ impl RegSet {
         let mut start = range.start;
         while start < range.end {
             let word = self.run(Reg(start), (range.end - start).min(64) as u8);
-            if let Some(reg) = bits(word).map(|bit| Reg(start + bit as u16)).find(|&reg| test(reg)) {
+            if let Some(reg) = each_bit(word).map(|bit| Reg(start + bit as u16)).find(|&reg| test(reg)) {
                 return Some(reg);
             }
             start += 64;

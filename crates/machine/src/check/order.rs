@@ -33,7 +33,7 @@ fn writers<M: Machine>(input: &Function<M::Op>, order: &[InstId], machine: &M) -
         let places = |states: u8, operands: &[Operand]| -> Vec<Place> {
             let physical = operands.iter().filter_map(|operand| Some((operand.as_physical()?, operand.size())));
             let units = physical.flat_map(|(reg, size)| (0..size.into()).map(move |unit| reg.offset(unit)));
-            crate::bits::bits(states.into()).map(Place::State).chain(units.map(Place::Register)).collect()
+            crate::each_bit(states.into()).map(Place::State).chain(units.map(Place::Register)).collect()
         };
         let (mut reads, writes) = (places(info.reads, input.operands(inst)), places(info.writes, input.results(inst)));
         let mut temps = input.results_and_operands(inst).iter().filter_map(Operand::as_temp);

@@ -281,7 +281,7 @@ impl Dag {
 
     #[inline]
     fn order_by_state(&mut self, node: u32, reads: u16, writes: u16) {
-        for state in crate::bits::bits((reads | writes).into()) {
+        for state in crate::each_bit((reads | writes).into()) {
             self.after.extend(Some(self.last_writer[state]).filter(|&writer| writer != NONE));
             if writes >> state & 1 != 0 {
                 self.after.append(&mut self.readers[state]);

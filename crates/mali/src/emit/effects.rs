@@ -49,12 +49,3 @@ pub(super) fn needed_at_exits(blocks: &[Block], before: impl Fn(u64, &Inst) -> u
     };
     solve_backward(blocks.len(), |index| blocks[index].exit.successors(), run)
 }
-
-/// The bits that are set, from the lowest.
-pub(super) fn each_bit(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(bit)
-    })
-}

@@ -9,10 +9,11 @@
 //!
 //! A wait is encoded in the step before the one that needs it. A forward dataflow analysis keeps what is in flight.
 
+use prismc_machine::each_bit;
 use prismc_machine::layout::solve_forward;
 
 use super::Exit;
-use super::effects::{self, each_bit};
+use super::effects;
 use super::steps::{Program, Step};
 use crate::isa::{self, Architecture, BARRIER_SLOT, COLOR_SLOT, DEPTH_SLOT, Inst, Name, Segment, bifrost, valhall};
 

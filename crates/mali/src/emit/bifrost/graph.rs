@@ -3,11 +3,12 @@
 //! The scheduler looks at most [`WINDOW`] instructions past the first that it has not placed. So an instruction needs
 //! to know only of that many before it, and one mask holds them.
 
+use prismc_machine::each_bit;
 use prismc_machine::target::TargetError;
 
 use super::forms::{self, Placed};
 use crate::emit::branches::is_convergent;
-use crate::emit::effects::{self, each_bit};
+use crate::emit::effects;
 use crate::isa::bifrost::{UNITS, port_write};
 use crate::isa::{Inst, Name};
 

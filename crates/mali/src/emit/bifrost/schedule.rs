@@ -10,12 +10,12 @@
 //! This is list scheduling from the top, a whole tuple at a time. Going down, it is known which sources the tuple before
 //! passes on, so those take no port. A result is written only if it has a reader beyond the next tuple.
 
+use prismc_machine::each_bit;
 use prismc_machine::target::TargetError;
 use smallvec::SmallVec;
 
 use super::forms::{self, Placed};
 use super::graph::{Node, WINDOW};
-use crate::emit::effects::each_bit;
 use crate::isa::bifrost::{Clause, Fau, MOST_TUPLES, Pool, Tuple};
 use crate::isa::{Control, Inst, Source, Span};
 

@@ -5,10 +5,11 @@
 //! FADD r1, r1, r2     =>     FADD r1, r1^, r2^
 //! ```
 
+use prismc_machine::each_bit;
 use prismc_machine::layout::{solve_backward, solve_forward};
 
 use super::Single;
-use crate::emit::effects::{self, each_bit};
+use crate::emit::effects;
 use crate::emit::steps::Program;
 use crate::isa::{Architecture, Inst, Name, Source, valhall};
 
