@@ -14,7 +14,7 @@ use crate::isa::{self, Decoded, Field, LANES, OCCUPANCY, Op, Opcode, REGISTER_HA
 pub const UNITS: [&str; 2] = ["FSCIB", "IC"];
 
 /// The cycles of each of the [`UNITS`] in Mesa's model, which gives none to what it does not list.
-pub fn cycles(op: &Op) -> [u32; 2] {
+pub(crate) fn cycles(op: &Op) -> [u32; 2] {
     use Opcode::*;
     match op.opcode {
         FFma | FMul | FAdd | HFma | HMul | HAdd | Bitwise | LoadImmediate16 | LoadImmediate32 => [1, 0],
@@ -31,13 +31,13 @@ pub fn cycles(op: &Op) -> [u32; 2] {
 }
 
 /// The half after the highest register that a program names.
-pub fn register_halves(program: &[Decoded]) -> u16 {
+pub(crate) fn register_halves(program: &[Decoded]) -> u16 {
     let end = |inst: &isa::Inst| inst.reads().fold(inst.writes().end, |end, halves| end.max(halves.end));
     program.iter().map(|decoded| end(&decoded.inst)).max().unwrap_or(0)
 }
 
 /// The threads that fit on a core.
-pub fn threads(halves: u16) -> u16 {
+pub(crate) fn threads(halves: u16) -> u16 {
     OCCUPANCY.iter().find(|step| halves <= step.0).map_or(0, |step| step.1)
 }
 

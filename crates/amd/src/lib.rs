@@ -1,7 +1,7 @@
 //! The AMD RDNA2 back end of prismc, with its cost model and simulator.
 
 pub mod abi;
-pub mod backend;
+mod backend;
 mod combine_dpp;
 pub mod emit;
 pub mod isa;

@@ -12,7 +12,7 @@ pub enum Gpu {
 
 impl Gpu {
     /// The general registers of a thread.
-    pub const REGISTERS: u32 = 128;
+    pub(crate) const REGISTERS: u32 = 128;
 
     /// On the command line.
     pub const fn name(self) -> &'static str {
@@ -23,7 +23,7 @@ impl Gpu {
     }
 
     /// Intel's name for it.
-    pub const fn product(self) -> &'static str {
+    pub(crate) const fn product(self) -> &'static str {
         match self {
             Self::Dg2 => "Arc A770",
             Self::Xe2 => "Arc 140V",
@@ -38,7 +38,7 @@ impl Gpu {
     }
 
     /// A bit for each general register that has some of these bytes.
-    pub fn registers_holding(self, bytes: Range<u32>) -> u128 {
+    pub(crate) fn registers_holding(self, bytes: Range<u32>) -> u128 {
         let (below, shift) = (|register| !u128::MAX.unbounded_shl(register), self.register_bytes().ilog2());
         below((bytes.end + self.register_bytes() - 1) >> shift) & !below(bytes.start >> shift)
     }
@@ -57,7 +57,7 @@ impl Gpu {
     }
 
     /// In halves of 16 bits: `f0.0`, `f0.1`, `f1.0` and so on.
-    pub const fn flags(self) -> u8 {
+    pub(crate) const fn flags(self) -> u8 {
         match self {
             Self::Dg2 => 4,
             Self::Xe2 => 8,
@@ -65,12 +65,12 @@ impl Gpu {
     }
 
     /// The scoreboard's tokens. Xe2 encodes 32, but has that many only with the large register file.
-    pub const fn tokens(self) -> u8 {
+    pub(crate) const fn tokens(self) -> u8 {
         16
     }
 
     /// Whether the ALU has 64-bit integers and floats.
-    pub const fn has_64_bit_types(self) -> bool {
+    pub(crate) const fn has_64_bit_types(self) -> bool {
         matches!(self, Self::Xe2)
     }
 }

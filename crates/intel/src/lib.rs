@@ -1,14 +1,14 @@
 //! The Intel Xe back ends of prismc, DG2 and Xe2, with their cost model and simulator.
 
 pub mod abi;
-pub mod backend;
-pub mod emit;
+mod backend;
+mod emit;
 mod gpu;
 pub mod isa;
 mod lower;
 mod select;
 pub mod sim;
-pub mod stats;
+mod stats;
 mod target;
 mod timing;
 

@@ -60,12 +60,12 @@ impl Registers {
     }
 
     /// All files, with their descriptions.
-    pub fn each_file(&self) -> impl Iterator<Item = (File, &FileInfo)> {
+    pub(crate) fn each_file(&self) -> impl Iterator<Item = (File, &FileInfo)> {
         self.files.iter().enumerate().map(|(index, info)| (File(index as u8), info))
     }
 
     /// The file that an allocated, special or scratch register belongs to.
-    pub fn file_of(&self, reg: Reg) -> Option<File> {
+    pub(crate) fn file_of(&self, reg: Reg) -> Option<File> {
         let has =
             |info: &FileInfo| info.is_general(reg, 1) || info.is_special(reg, 1) || info.swap_scratch == Some(reg);
         self.each_file().find(|(_, info)| has(info)).map(|(file, _)| file)

@@ -36,11 +36,11 @@ impl Gpu {
     }
 
     /// Whether it runs twice the threads if they keep to r0 to r15 and r48 to r63.
-    pub fn can_halve_registers(&self) -> bool {
+    pub(crate) fn can_halve_registers(&self) -> bool {
         self.version >= 7
     }
 
-    pub fn preloads_messages(&self) -> bool {
+    pub(crate) fn preloads_messages(&self) -> bool {
         self.version == 7
     }
 }

@@ -1,7 +1,7 @@
 //! The Arm Mali back ends of prismc, Bifrost and Valhall, with their cost models and simulator.
 
 pub mod abi;
-pub mod backend;
+mod backend;
 pub mod emit;
 mod gpu;
 pub mod isa;

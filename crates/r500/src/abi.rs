@@ -111,7 +111,7 @@ impl fmt::Display for Component {
 
 impl Interface {
     /// The varying that is in a channel of a location's register.
-    pub fn varying_at(&self, location: u8, channel: u8) -> Component {
+    pub(crate) fn varying_at(&self, location: u8, channel: u8) -> Component {
         let place = Component { location, channel };
         self.guests.iter().find(|guest| guest.place == place).map_or(place, |guest| guest.varying)
     }

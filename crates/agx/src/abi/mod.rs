@@ -17,21 +17,21 @@ use prismc_workload::{NumberKind, Output};
 use crate::isa::{Size, TRAP};
 
 /// Programs start at a multiple of this, and Mesa counts constant data in such lines.
-pub const CODE_ALIGNMENT: usize = 128;
+pub(crate) const CODE_ALIGNMENT: usize = 128;
 /// How many follow a program that ends in `stop`.
-pub const TRAPS: usize = 8;
-pub const MOST_SETS: u32 = 8;
-pub const MOST_ATTRIBUTES: usize = 16;
-pub const MOST_SHARED_BYTES: u32 = 32 << 10;
-pub const TEXTURE_STATES: u32 = 32;
+pub(crate) const TRAPS: usize = 8;
+pub(crate) const MOST_SETS: u32 = 8;
+pub(crate) const MOST_ATTRIBUTES: usize = 16;
+pub(crate) const MOST_SHARED_BYTES: u32 = 32 << 10;
+pub(crate) const TEXTURE_STATES: u32 = 32;
 /// The first is the driver's, for fetches.
-pub const SAMPLER_STATES: u32 = 16;
+pub(crate) const SAMPLER_STATES: u32 = 16;
 
 /// The halves at which a vertex shader finds `VertexIndex`, and the instance counted from `BaseInstance`.
-pub const VERTEX_INDEX: u16 = 10;
-pub const INSTANCE: u16 = 12;
+pub(crate) const VERTEX_INDEX: u16 = 10;
+pub(crate) const INSTANCE: u16 = 12;
 /// The bytes from one vertex to the next. Mesa's figures are for a buffer of this stride.
-pub const VERTEX_STRIDE: u32 = 512;
+pub(crate) const VERTEX_STRIDE: u32 = 512;
 /// The half with the samples that are being shaded, if a fragment shader runs for each. It must still hold them at the end.
 pub const SHADED_SAMPLES: u16 = 2;
 
@@ -164,21 +164,21 @@ pub fn driver_uniforms(stage: Stage, attributes: &[u32], sets: u32) -> (Vec<(u16
 /// Offsets in the root table.
 pub mod root {
     /// Compute: the 64-bit address of the three workgroup counts.
-    pub const GROUP_COUNTS_ADDRESS: u32 = 72;
+    pub(crate) const GROUP_COUNTS_ADDRESS: u32 = 72;
     /// 32 bits.
-    pub const VIEW_INDEX: u32 = 72;
+    pub(crate) const VIEW_INDEX: u32 = 72;
     /// A byte for each of four samples: x and then y in sixteenths of a pixel.
-    pub const SAMPLE_POSITIONS: u32 = 76;
+    pub(crate) const SAMPLE_POSITIONS: u32 = 76;
     /// 16 bits: 0xff if the shader is to test depth and stencil after its last discard, and 0 if the epilogue does.
-    pub const TESTED_SAMPLES: u32 = 396;
+    pub(crate) const TESTED_SAMPLES: u32 = 396;
     /// 16 bits: the pipeline's sample mask.
-    pub const SAMPLE_MASK: u32 = 400;
+    pub(crate) const SAMPLE_MASK: u32 = 400;
     /// 16 bits. If it is 1, for a triangle fan, a flat input is the second coefficient and not the third.
-    pub const PROVOKING_VERTEX: u32 = 408;
+    pub(crate) const PROVOKING_VERTEX: u32 = 408;
     /// A byte for each [`Varying::slot`](super::Varying::slot): the index of its first word in a vertex.
     pub const VARYING_INDICES: u32 = 420;
-    pub const PUSH_CONSTANTS: u32 = 488;
-    pub const PUSH_CONSTANT_BYTES: u32 = 256;
+    pub(crate) const PUSH_CONSTANTS: u32 = 488;
+    pub(crate) const PUSH_CONSTANT_BYTES: u32 = 256;
 }
 
 pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
@@ -222,17 +222,17 @@ pub struct VertexAbi {
 }
 
 impl VertexAbi {
-    pub const FIRST_VARYING: u32 = 4;
+    pub(crate) const FIRST_VARYING: u32 = 4;
 
-    pub fn point_size_index(&self) -> u32 {
+    pub(crate) fn point_size_index(&self) -> u32 {
         Self::FIRST_VARYING + self.varyings.iter().map(|&(_, components)| u32::from(components)).sum::<u32>()
     }
 
-    pub fn layer_index(&self) -> u32 {
+    pub(crate) fn layer_index(&self) -> u32 {
         self.point_size_index() + u32::from(self.point_size)
     }
 
-    pub fn clip_distances_index(&self) -> u32 {
+    pub(crate) fn clip_distances_index(&self) -> u32 {
         self.layer_index() + u32::from(self.layer || self.viewport)
     }
 }

@@ -72,7 +72,7 @@ impl Operand {
         Operand::new(Kind::Register, half as u32, size)
     }
 
-    pub const fn uniform(half: u16, size: Size) -> Self {
+    pub(crate) const fn uniform(half: u16, size: Size) -> Self {
         Operand::new(Kind::Uniform, half as u32, size)
     }
 
@@ -139,7 +139,7 @@ impl Op {
     }
 
     /// Panics if the field holds no `M`, which is never so in a decoded instruction that has the field.
-    pub fn get<M: Modifier>(&self) -> M {
+    pub(crate) fn get<M: Modifier>(&self) -> M {
         M::from_code(self.number(M::FIELD)).expect("the field has a value of its type")
     }
 
@@ -157,7 +157,7 @@ impl Op {
     }
 
     /// How many components the result has. For a store to uniforms, these are halves.
-    pub fn result_components(&self) -> u16 {
+    pub(crate) fn result_components(&self) -> u16 {
         match self.opcode {
             Opcode::LoadCoefficients => 3,
             Opcode::Iterate | Opcode::IteratePerspective => u16::from(self.number(Field::Count) + 3) % 4 + 1,
@@ -167,7 +167,7 @@ impl Op {
 
     /// How many components the source with this index has, if it is in registers.
     #[inline]
-    pub fn source_components(&self, index: usize, size: Size) -> u16 {
+    pub(crate) fn source_components(&self, index: usize, size: Size) -> u16 {
         use Opcode::*;
         let dim = || self.get::<Dim>();
         match (self.opcode, index) {
@@ -204,7 +204,7 @@ impl Inst {
     }
 
     /// The result and then the sources, each with the halves that it takes if it is a register or a uniform.
-    pub fn operands(&self) -> impl Iterator<Item = (Operand, Range<u16>)> + '_ {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = (Operand, Range<u16>)> + '_ {
         let all = std::iter::once(&self.result).chain(&self.sources);
         all.enumerate().map(|(place, operand)| (*operand, self.op.halves(place, operand)))
     }

@@ -13,16 +13,16 @@ pub use modifiers::*;
 pub use table::Opcode;
 
 /// The lanes of a SIMD-group.
-pub const LANES: u32 = 32;
+pub(crate) const LANES: u32 = 32;
 /// The 16-bit halves of a lane's registers. Half 0, `r0l`, is the nesting counter.
-pub const REGISTER_HALVES: u16 = 256;
+pub(crate) const REGISTER_HALVES: u16 = 256;
 /// The halves of the uniform registers. Addresses and levels of detail reach only the first 256.
 pub const UNIFORM_HALVES: u16 = 512;
 /// The most requests that may be pending in one of the two wait slots.
-pub const MOST_PENDING: u8 = 8;
+pub(crate) const MOST_PENDING: u8 = 8;
 
 /// The most register halves that a lane may have for each number of threads on a core.
-pub const OCCUPANCY: [(u16, u16); 10] = [
+pub(crate) const OCCUPANCY: [(u16, u16); 10] = [
     (104, 1024),
     (112, 896),
     (128, 832),

@@ -175,7 +175,7 @@ fields! {
 }
 
 /// The bit of a condition's code that inverts it.
-pub const INVERTED: u8 = 8;
+pub(crate) const INVERTED: u8 = 8;
 
 impl Format {
     pub fn bytes(self) -> usize {
@@ -185,7 +185,7 @@ impl Format {
 
 impl Dim {
     /// Of one layer; a cube has a direction.
-    pub fn axes(self) -> u16 {
+    pub(crate) fn axes(self) -> u16 {
         match self {
             Dim::D1 | Dim::D1Array => 1,
             Dim::D3 | Dim::Cube | Dim::CubeArray => 3,
@@ -193,11 +193,11 @@ impl Dim {
         }
     }
 
-    pub fn has_layers(self) -> bool {
+    pub(crate) fn has_layers(self) -> bool {
         matches!(self, Dim::D1Array | Dim::D2Array | Dim::CubeArray | Dim::D2SamplesArray)
     }
 
-    pub fn has_samples(self) -> bool {
+    pub(crate) fn has_samples(self) -> bool {
         matches!(self, Dim::D2Samples | Dim::D2SamplesArray)
     }
 }

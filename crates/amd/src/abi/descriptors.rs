@@ -24,7 +24,7 @@ pub enum DescriptorKind {
 
 impl DescriptorKind {
     /// Bytes from one element of a binding to the next.
-    pub fn stride(self) -> u32 {
+    pub(crate) fn stride(self) -> u32 {
         match self {
             Self::Buffer | Self::TexelBuffer | Self::Sampler => 16,
             Self::StorageImage => 32,
@@ -68,12 +68,12 @@ pub struct PlacedBinding {
 
 impl PlacedBinding {
     /// Bytes from one element to the next.
-    pub fn stride(&self) -> u32 {
+    pub(crate) fn stride(&self) -> u32 {
         self.binding.kind.stride()
     }
 
     /// The byte offset of the first element's sampler, for a binding that has one.
-    pub fn sampler_offset(&self) -> u32 {
+    pub(crate) fn sampler_offset(&self) -> u32 {
         let combined = self.binding.kind == DescriptorKind::CombinedImageSampler;
         self.offset.saturating_add(if combined { COMBINED_SAMPLER_OFFSET } else { 0 })
     }
@@ -117,7 +117,7 @@ impl DescriptorLayout {
     }
 
     /// All bindings, sorted by set and binding.
-    pub fn bindings(&self) -> &[PlacedBinding] {
+    pub(crate) fn bindings(&self) -> &[PlacedBinding] {
         &self.bindings
     }
 

@@ -14,14 +14,14 @@ use bitflags::bitflags;
 use crate::isa::WaveSize;
 
 /// The high half of every 32-bit pointer in a user SGPR. `s_movk_i32 sN, 0x8000` makes it.
-pub const POINTER_HIGH: u32 = 0xffff_8000;
+pub(crate) const POINTER_HIGH: u32 = 0xffff_8000;
 /// Added, with the carry, to the high half of the scratch base: it turns the flags in the top
 /// 16 bits of that word into the top bits of an address.
-pub const SCRATCH_HIGH_ADDEND: u32 = 0x7fff_0000;
+pub(crate) const SCRATCH_HIGH_ADDEND: u32 = 0x7fff_0000;
 /// Bytes from one vertex to the next in the one vertex buffer.
-pub const VERTEX_STRIDE: u32 = 32 * ATTRIBUTE_BYTES;
+pub(crate) const VERTEX_STRIDE: u32 = 32 * ATTRIBUTE_BYTES;
 /// Bytes of one attribute: the one at location `n` is four dwords at `n * ATTRIBUTE_BYTES`.
-pub const ATTRIBUTE_BYTES: u32 = 16;
+pub(crate) const ATTRIBUTE_BYTES: u32 = 16;
 
 /// What the driver must know to launch a shader's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Metadata {
     }
 
     /// How many user SGPRs the hardware can load.
-    pub fn max_user_sgprs(&self) -> usize {
+    pub(crate) fn max_user_sgprs(&self) -> usize {
         match self.stage {
             StageAbi::Compute(_) => 16,
             StageAbi::Vertex(_) | StageAbi::Fragment(_) => 32,
@@ -88,7 +88,7 @@ impl Metadata {
     }
 
     /// Every SGPR that holds a value when a wave starts, with its number.
-    pub fn input_sgprs(&self) -> Vec<(u32, InputSgpr)> {
+    pub(crate) fn input_sgprs(&self) -> Vec<(u32, InputSgpr)> {
         use InputSgpr::*;
         let scratch = (self.scratch_bytes > 0).then_some(ScratchOffset);
         let user = self.user_sgprs.iter().map(|&sgpr| User(sgpr));
@@ -128,7 +128,7 @@ pub struct FloatMode {
 
 impl FloatMode {
     /// The mode of our code.
-    pub const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true, truncates_16_64: false };
+    pub(crate) const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true, truncates_16_64: false };
     /// The mode of Mesa's code, unless the shader asks for another.
     pub const FLUSH_32: Self = Self { denormals_32: false, denormals_16_64: true, truncates_16_64: false };
 }
@@ -217,16 +217,16 @@ pub struct VertexAbi {
 
 impl VertexAbi {
     /// The VGPR with the lane's primitive, in the form that `exp prim` takes.
-    pub const PRIMITIVE_VGPR: u32 = 0;
+    pub(crate) const PRIMITIVE_VGPR: u32 = 0;
     /// The VGPR with the id of the lane's primitive.
-    pub const PRIMITIVE_ID_VGPR: u32 = 2;
+    pub(crate) const PRIMITIVE_ID_VGPR: u32 = 2;
     /// The VGPR with the vertex index less the base vertex.
-    pub const VERTEX_ID_VGPR: u32 = 5;
+    pub(crate) const VERTEX_ID_VGPR: u32 = 5;
     /// The VGPR with the instance index less the base instance.
-    pub const INSTANCE_ID_VGPR: u32 = 8;
+    pub(crate) const INSTANCE_ID_VGPR: u32 = 8;
 
     /// What `pos0`, `pos1`, ... carry. The last one is exported with `done`.
-    pub fn position_exports(&self) -> Vec<PositionExport> {
+    pub(crate) fn position_exports(&self) -> Vec<PositionExport> {
         let miscellaneous = self.point_size || self.layer || self.viewport_index;
         let distances = (0..self.clip_distances + self.cull_distances).step_by(4).map(PositionExport::Distances);
         let fixed = [Some(PositionExport::Position), miscellaneous.then_some(PositionExport::Miscellaneous)];
@@ -290,7 +290,7 @@ pub struct FragmentAbi {
 
 impl FragmentAbi {
     /// Whether the hardware waits for an export, if only to learn which pixels are left.
-    pub fn must_export(&self) -> bool {
+    pub(crate) fn must_export(&self) -> bool {
         self.discards || self.depth || self.stencil || self.sample_mask || !self.colors.is_empty()
     }
 }
@@ -348,7 +348,7 @@ impl PixelInputs {
     }
 
     /// The number of VGPRs that these inputs fill.
-    pub fn vgpr_count(self) -> u32 {
+    pub(crate) fn vgpr_count(self) -> u32 {
         let barycentric_pairs = (self.bits() & 0x7f).count_ones();
         self.bits().count_ones() + barycentric_pairs + u32::from(self.contains(Self::PERSP_PULL_MODEL))
     }

@@ -72,7 +72,7 @@ pub enum Exit {
 
 impl Exit {
     /// The blocks that can come next.
-    pub fn successors(self) -> impl Iterator<Item = usize> {
+    pub(crate) fn successors(self) -> impl Iterator<Item = usize> {
         match self {
             Exit::End => [None, None],
             Exit::Jump(target) => [Some(target), None],

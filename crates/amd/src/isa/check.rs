@@ -25,7 +25,7 @@ pub fn check(inst: &Inst, wave: WaveSize) -> Result<(), Illegal> {
 
 impl Opcode {
     /// How many different SGPRs and literals a vector instruction can read.
-    pub fn constant_bus_limit(self) -> usize {
+    pub(crate) fn constant_bus_limit(self) -> usize {
         match self {
             Opcode::v_lshlrev_b64 | Opcode::v_lshrrev_b64 | Opcode::v_ashrrev_i64 => 1,
             _ => 2 - usize::from(self.has(Traits::READS_VCC)),

@@ -21,23 +21,23 @@ const fn bit(at: u32) -> Field {
 
 impl Field {
     #[inline]
-    pub fn get(self, words: u64) -> u32 {
+    pub(crate) fn get(self, words: u64) -> u32 {
         (words >> self.low & ((1 << self.width) - 1)) as u32
     }
 
     #[inline]
-    pub fn get_signed(self, words: u64) -> i32 {
+    pub(crate) fn get_signed(self, words: u64) -> i32 {
         (self.get(words) << (32 - self.width)) as i32 >> (32 - self.width)
     }
 
     #[inline]
-    pub fn is_set(self, words: u64) -> bool {
+    pub(crate) fn is_set(self, words: u64) -> bool {
         self.get(words) != 0
     }
 
     /// The low bits of `value`, in place.
     #[inline]
-    pub fn put(self, value: impl Into<u32>) -> u64 {
+    pub(crate) fn put(self, value: impl Into<u32>) -> u64 {
         (u64::from(value.into()) & ((1 << self.width) - 1)) << self.low
     }
 }
@@ -56,12 +56,12 @@ pub(super) struct Layout {
 
 impl Layout {
     #[inline]
-    pub fn get_number(&self, words: u64) -> u16 {
+    pub(crate) fn get_number(&self, words: u64) -> u16 {
         (self.opcode.get(words) | self.opcode_top.map_or(0, |top| top.get(words) << self.opcode.width)) as u16
     }
 
     #[inline]
-    pub fn put_number(&self, number: u16) -> u64 {
+    pub(crate) fn put_number(&self, number: u16) -> u64 {
         let top = self.opcode_top.map_or(0, |top| top.put(number >> self.opcode.width));
         u64::from(self.prefix) | self.opcode.put(number) | top
     }
@@ -135,11 +135,11 @@ pub(super) const fn layout(format: Format) -> &'static Layout {
 
 /// Values of a source field that name no operand.
 pub(super) mod code {
-    pub const DPP8: u32 = 233;
-    pub const DPP8_FETCH_INACTIVE: u32 = 234;
-    pub const SDWA: u32 = 249;
-    pub const DPP16: u32 = 250;
-    pub const LITERAL: u32 = 255;
+    pub(crate) const DPP8: u32 = 233;
+    pub(crate) const DPP8_FETCH_INACTIVE: u32 = 234;
+    pub(crate) const SDWA: u32 = 249;
+    pub(crate) const DPP16: u32 = 250;
+    pub(crate) const LITERAL: u32 = 255;
 }
 
 macro_rules! fields {

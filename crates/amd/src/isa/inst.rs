@@ -57,12 +57,12 @@ impl Inst {
     }
 
     /// Another operation with the modifiers and the source position of this one.
-    pub fn rebuilt(&self, opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Inst {
+    pub(crate) fn rebuilt(&self, opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Inst {
         Inst { mods: self.mods, position: self.position, ..Inst::new(opcode, defs, srcs) }
     }
 
     #[inline]
-    pub fn push_def(&mut self, def: Operand) {
+    pub(crate) fn push_def(&mut self, def: Operand) {
         let packed = self.pack(def);
         match self.defs.get_mut(usize::from(self.def_count)) {
             Some(place) => (*place, self.def_count) = (packed, self.def_count + 1),
@@ -71,7 +71,7 @@ impl Inst {
     }
 
     #[inline]
-    pub fn push_src(&mut self, src: Operand) {
+    pub(crate) fn push_src(&mut self, src: Operand) {
         let packed = self.pack(src);
         match self.srcs.get_mut(usize::from(self.src_count)) {
             Some(place) => (*place, self.src_count) = (packed, self.src_count + 1),
@@ -138,7 +138,7 @@ impl Inst {
     }
 
     /// How source `index` is read.
-    pub fn src_type(&self, index: usize) -> Type {
+    pub(crate) fn src_type(&self, index: usize) -> Type {
         self.opcode.src_type(index, &self.mods)
     }
 
@@ -155,7 +155,7 @@ impl Inst {
 
     /// Whether part of the first result keeps its old value in active lanes: 16-bit results, and lanes that DPP or a
     /// permutation does not write.
-    pub fn merges_result(&self) -> bool {
+    pub(crate) fn merges_result(&self) -> bool {
         let half = self.format().is_valu() && self.opcode.info().defs.first().is_some_and(|ty| ty.is_16_bit());
         match self.mods.extension {
             Extension::Sdwa(sdwa) => sdwa.unused == Unused::Preserve,
@@ -169,7 +169,7 @@ impl Inst {
     }
 
     /// Whether a VOP1, VOP2 or VOPC opcode has operands or modifiers that only VOP3 can hold.
-    pub fn needs_vop3(&self) -> bool {
+    pub(crate) fn needs_vop3(&self) -> bool {
         let (info, mods) = (self.opcode.info(), &self.mods);
         if !info.format.is_short_valu() || self.opcode.has(Traits::SHORT_ONLY) || mods.extension != Extension::None {
             return false;
@@ -187,14 +187,14 @@ impl Inst {
     }
 
     /// Whether the lane masks of a VOP2 or VOPC opcode are in vcc, where its 32-bit encoding has them.
-    pub fn masks_are_vcc(&self) -> bool {
+    pub(crate) fn masks_are_vcc(&self) -> bool {
         let info = self.opcode.info();
         let def = info.defs.last() != Some(&Type::Mask) || self.def(info.defs.len() - 1).reg() == Some(Reg::VCC);
         def && (info.srcs.last() != Some(&Type::Mask) || self.src(2).reg() == Some(Reg::VCC))
     }
 
     /// The registers that the instruction reads without naming them, apart from the exec of vector instructions.
-    pub fn implicit_srcs(&self, wave: WaveSize) -> impl Iterator<Item = Operand> + use<> {
+    pub(crate) fn implicit_srcs(&self, wave: WaveSize) -> impl Iterator<Item = Operand> + use<> {
         let opcode = self.opcode;
         [
             (Traits::READS_SCC, Operand::Reg(Reg::SCC, 1)),
@@ -207,12 +207,12 @@ impl Inst {
     }
 
     /// Whether the instruction reads scc, by name or not.
-    pub fn reads_scc(&self) -> bool {
+    pub(crate) fn reads_scc(&self) -> bool {
         self.opcode.has(Traits::READS_SCC) || self.srcs().any(|src| src.reg() == Some(Reg::SCC))
     }
 
     /// Whether the instruction changes exec, by name or not.
-    pub fn writes_exec(&self) -> bool {
+    pub(crate) fn writes_exec(&self) -> bool {
         self.opcode.has(Traits::WRITES_EXEC) || self.defs().any(|def| def.overlaps(WaveSize::Wave64.exec()))
     }
 
@@ -249,7 +249,7 @@ impl Inst {
     }
 
     /// How many words an image instruction needs to list its addresses: none if they are consecutive.
-    pub fn nsa_words(&self) -> usize {
+    pub(crate) fn nsa_words(&self) -> usize {
         let addresses = self.image_addresses();
         let consecutive = addresses.clone().zip(addresses.clone().skip(1)).all(|(a, b)| a.offset(1) == b);
         if consecutive { 0 } else { (addresses.count() - 1).div_ceil(4) }
@@ -271,7 +271,7 @@ pub struct MemoryOperands {
 
 impl Opcode {
     /// How source `index` is read under `mods`.
-    pub fn src_type(self, index: usize, mods: &Modifiers) -> Type {
+    pub(crate) fn src_type(self, index: usize, mods: &Modifiers) -> Type {
         match self.info().srcs.get(index) {
             _ if self.format() == Format::Mimg => Type::Any,
             Some(_) if self.has(Traits::MIXED) && mods.op_sel_hi >> index & 1 != 0 => Type::F16,
@@ -282,7 +282,7 @@ impl Opcode {
 
     /// The number of address registers of an image instruction. They hold, in this order and as far as the opcode
     /// has them: offsets, bias, reference, x derivatives, y derivatives, coordinates, level of detail.
-    pub fn image_address_size(self, mods: &Modifiers) -> u8 {
+    pub(crate) fn image_address_size(self, mods: &Modifiers) -> u8 {
         let count = |traits: Traits| (self.info().traits & traits).bits().count_ones() as u8;
         let coordinates = if self == Opcode::image_get_resinfo { 0 } else { mods.dim.coordinates() };
         let body = coordinates + count(Traits::LOD | Traits::MIN_LOD);
@@ -293,14 +293,14 @@ impl Opcode {
     }
 
     /// The number of data registers of an image instruction.
-    pub fn image_data_size(self, mods: &Modifiers) -> u8 {
+    pub(crate) fn image_data_size(self, mods: &Modifiers) -> u8 {
         let channels = self.image_channels(mods);
         let data = if mods.has(Flags::D16) { channels.div_ceil(2) } else { channels };
         data + u8::from(mods.has(Flags::TFE))
     }
 
     /// The number of registers that a vector memory instruction returns, if any.
-    pub fn memory_result_size(self, mods: &Modifiers) -> Option<u8> {
+    pub(crate) fn memory_result_size(self, mods: &Modifiers) -> Option<u8> {
         if self.has(Traits::ATOMIC) && !mods.has(Flags::GLC) {
             return None;
         }
@@ -314,7 +314,7 @@ impl Opcode {
     }
 
     /// The number of data registers that a vector memory store or atomic reads.
-    pub fn memory_data_size(self, mods: &Modifiers) -> Option<u8> {
+    pub(crate) fn memory_data_size(self, mods: &Modifiers) -> Option<u8> {
         self.has(Traits::STORE.union(Traits::ATOMIC)).then(|| {
             let ty = self.info().srcs[usize::from(self.format().is_flat_like())];
             ty.size(WaveSize::Wave32).unwrap_or_else(|| self.image_data_size(mods))

@@ -85,12 +85,12 @@ impl Dim {
         [Dim::D1, Dim::D2, Dim::D3, Dim::Cube, Dim::D1Array, Dim::D2Array, Dim::D2Msaa, Dim::D2MsaaArray];
 
     /// The number of coordinates, with face, layer and sample.
-    pub const fn coordinates(self) -> u8 {
+    pub(crate) const fn coordinates(self) -> u8 {
         [1, 2, 3, 3, 2, 3, 3, 4][self as usize]
     }
 
     /// The number of derivatives along one screen axis.
-    pub const fn derivatives(self) -> u8 {
+    pub(crate) const fn derivatives(self) -> u8 {
         [1, 2, 3, 2, 1, 2, 2, 2][self as usize]
     }
 }
@@ -229,11 +229,11 @@ pub enum Extension {
 
 /// Values of [`Modifiers::slot`] for exports.
 pub mod export {
-    pub const MRT0: u8 = 0;
-    pub const MRTZ: u8 = 8;
-    pub const NULL: u8 = 9;
-    pub const POS0: u8 = 12;
-    pub const PRIM: u8 = 20;
+    pub(crate) const MRT0: u8 = 0;
+    pub(crate) const MRTZ: u8 = 8;
+    pub(crate) const NULL: u8 = 9;
+    pub(crate) const POS0: u8 = 12;
+    pub(crate) const PRIM: u8 = 20;
     pub const PARAM0: u8 = 32;
 }
 
@@ -292,18 +292,18 @@ impl Modifiers {
     }
 
     /// The number of address registers of a buffer access.
-    pub fn buffer_address_size(&self) -> u8 {
+    pub(crate) fn buffer_address_size(&self) -> u8 {
         u8::from(self.has(Flags::IDXEN)) + u8::from(self.has(Flags::OFFEN))
     }
 
     /// Whether an export reads source `index`.
-    pub fn exports_source(&self, index: usize) -> bool {
+    pub(crate) fn exports_source(&self, index: usize) -> bool {
         let channels = if self.has(Flags::COMPR) { 3 << (2 * index) } else { 1 << index };
         self.dmask & channels != 0
     }
 
     /// Exchanges what belongs to the first two sources.
-    pub fn swap_sources(&mut self) {
+    pub(crate) fn swap_sources(&mut self) {
         for mask in [&mut self.neg, &mut self.abs, &mut self.neg_hi, &mut self.op_sel, &mut self.op_sel_hi] {
             *mask = *mask & !3 | (*mask & 1) << 1 | (*mask >> 1 & 1);
         }
@@ -340,9 +340,9 @@ pub struct WaitCounts {
 
 impl WaitCounts {
     /// The largest counts, which wait for nothing.
-    pub const NONE: WaitCounts = WaitCounts { vm: 63, exp: 7, lgkm: 63 };
+    pub(crate) const NONE: WaitCounts = WaitCounts { vm: 63, exp: 7, lgkm: 63 };
 
-    pub const fn from_imm(imm: i32) -> Self {
+    pub(crate) const fn from_imm(imm: i32) -> Self {
         WaitCounts {
             vm: (imm & 0xf | imm >> 10 & 0x30) as u8,
             exp: (imm >> 4 & 7) as u8,

@@ -32,32 +32,32 @@ pub enum Format {
 
 impl Format {
     /// Scalar arithmetic and program control.
-    pub const fn is_salu(self) -> bool {
+    pub(crate) const fn is_salu(self) -> bool {
         matches!(self, Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc | Self::Sopp)
     }
 
     /// Vector arithmetic, interpolation included.
-    pub const fn is_valu(self) -> bool {
+    pub(crate) const fn is_valu(self) -> bool {
         self.is_short_valu() || matches!(self, Self::Vop3 | Self::Vop3p | Self::Vintrp | Self::Vop3Interp)
     }
 
     /// Vector arithmetic with a 32-bit encoding.
-    pub const fn is_short_valu(self) -> bool {
+    pub(crate) const fn is_short_valu(self) -> bool {
         matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc)
     }
 
     /// Buffer, image and address-based vector memory.
-    pub const fn is_vmem(self) -> bool {
+    pub(crate) const fn is_vmem(self) -> bool {
         self.is_flat_like() || matches!(self, Self::Mubuf | Self::Mtbuf | Self::Mimg)
     }
 
     /// The three segments of the FLAT encoding.
-    pub const fn is_flat_like(self) -> bool {
+    pub(crate) const fn is_flat_like(self) -> bool {
         matches!(self, Self::Flat | Self::Global | Self::Scratch)
     }
 
     /// Whether the instruction works lane by lane, under exec.
-    pub const fn is_vector(self) -> bool {
+    pub(crate) const fn is_vector(self) -> bool {
         self.is_valu() || self.is_vmem() || matches!(self, Self::Ds | Self::Exp)
     }
 }
@@ -98,15 +98,15 @@ impl Type {
         })
     }
 
-    pub const fn is_float(self) -> bool {
+    pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PkF16)
     }
 
-    pub const fn is_16_bit(self) -> bool {
+    pub(crate) const fn is_16_bit(self) -> bool {
         matches!(self, Self::B16 | Self::F16)
     }
 
-    pub const fn is_64_bit(self) -> bool {
+    pub(crate) const fn is_64_bit(self) -> bool {
         matches!(self, Self::B64 | Self::F64)
     }
 }
@@ -133,7 +133,7 @@ pub enum Cost {
 
 impl Cost {
     /// Cycles for which 32 lanes keep the instruction's main unit busy.
-    pub const fn issue_cycles(self) -> u32 {
+    pub(crate) const fn issue_cycles(self) -> u32 {
         match self {
             Self::Wait => 0,
             Self::HalfRate => 2,
@@ -145,7 +145,7 @@ impl Cost {
     }
 
     /// Typical cycles until a wait counter reports the instruction done, with scalar loads hitting their cache.
-    pub const fn memory_latency(self) -> u32 {
+    pub(crate) const fn memory_latency(self) -> u32 {
         match self {
             Self::Export => 16,
             Self::Lds => 20,
@@ -156,7 +156,7 @@ impl Cost {
     }
 
     /// Cycles until an ALU result can be read. Memory results are covered by wait counters instead.
-    pub const fn latency(self) -> u32 {
+    pub(crate) const fn latency(self) -> u32 {
         match self {
             Self::Salu => 2,
             Self::Valu => 5,
@@ -321,7 +321,7 @@ impl Opcode {
 
     /// The opcode with this value of the opcode field.
     #[inline]
-    pub fn from_number(format: Format, number: u16) -> Option<Opcode> {
+    pub(crate) fn from_number(format: Format, number: u16) -> Option<Opcode> {
         const NUMBERS: usize = 0x380;
         const FORMATS: usize = Format::Pseudo as usize + 1;
         static BY_NUMBER: [[Option<Opcode>; NUMBERS]; FORMATS] = {
@@ -338,7 +338,7 @@ impl Opcode {
     }
 
     /// Whether source `index` takes `neg` and `abs`.
-    pub fn takes_float_modifiers(self, index: usize) -> bool {
+    pub(crate) fn takes_float_modifiers(self, index: usize) -> bool {
         let info = self.info();
         let accumulator = self.has(Traits::TIED) && index + 1 == info.srcs.len();
         let float = |ty: &Type| ty.is_float() || (self.has(Traits::FLOAT_MODIFIERS) && *ty != Type::Mask);
@@ -346,13 +346,13 @@ impl Opcode {
     }
 
     /// Whether the result can be clamped: floats to 0..=1, integers to their range.
-    pub fn takes_clamp(self) -> bool {
+    pub(crate) fn takes_clamp(self) -> bool {
         let float = self.info().defs.first().is_some_and(|ty| ty.is_float());
         self.has_modifier_form() && (float || self.has(Traits::INT_CLAMP))
     }
 
     /// Whether the result can be scaled by an output modifier.
-    pub fn takes_omod(self) -> bool {
+    pub(crate) fn takes_omod(self) -> bool {
         let float = matches!(self.info().defs, [Type::F16 | Type::F32 | Type::F64, ..]);
         float && self.has_modifier_form() && self.op_sel_bits() == 0
     }
@@ -370,7 +370,7 @@ impl Opcode {
     }
 
     /// The bits of `op_sel` that the opcode has.
-    pub fn op_sel_bits(self) -> u8 {
+    pub(crate) fn op_sel_bits(self) -> u8 {
         let sources = (1 << self.info().srcs.len()) - 1;
         match self {
             Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32 => 3,
@@ -391,19 +391,19 @@ impl Opcode {
     }
 
     /// Whether an image instruction can have 16-bit data.
-    pub fn takes_d16(self) -> bool {
+    pub(crate) fn takes_d16(self) -> bool {
         let raw = self.has(Traits::ATOMIC) || self.name().contains("_pck") || self.name().contains("_get_");
         self.format() == Format::Mimg && !raw
     }
 
     /// Whether operands can be bytes and words of registers.
-    pub fn takes_sdwa(self) -> bool {
+    pub(crate) fn takes_sdwa(self) -> bool {
         let excluded = self.has(Traits::SHORT_ONLY.union(Traits::TIED)) || self == Opcode::v_cvt_pkrtz_f16_f32;
         self.format().is_short_valu() && !excluded && self.is_narrow()
     }
 
     /// Whether this is a branch to a label.
-    pub fn is_branch(self) -> bool {
+    pub(crate) fn is_branch(self) -> bool {
         self.info().cost == Cost::Branch && self.format() == Format::Sopp
     }
 

@@ -23,7 +23,7 @@ impl WaveSize {
     }
 
     /// The number of SGPRs in a lane mask.
-    pub const fn mask_size(self) -> u8 {
+    pub(crate) const fn mask_size(self) -> u8 {
         match self {
             Self::Wave32 => 1,
             Self::Wave64 => 2,
@@ -47,19 +47,19 @@ pub struct Reg(pub u16);
 
 impl Reg {
     /// The number of ordinary SGPRs. vcc follows them.
-    pub const SGPRS: u16 = 106;
+    pub(crate) const SGPRS: u16 = 106;
     /// The size of a table with a place for every register.
     pub const COUNT: usize = 512;
     pub const VCC: Reg = Reg(106);
-    pub const VCC_HI: Reg = Reg(107);
-    pub const M0: Reg = Reg(124);
+    pub(crate) const VCC_HI: Reg = Reg(107);
+    pub(crate) const M0: Reg = Reg(124);
     /// Reads as zero and ignores writes, at any size.
-    pub const NULL: Reg = Reg(125);
+    pub(crate) const NULL: Reg = Reg(125);
     pub const EXEC: Reg = Reg(126);
-    pub const EXEC_HI: Reg = Reg(127);
-    pub const VCCZ: Reg = Reg(251);
-    pub const EXECZ: Reg = Reg(252);
-    pub const SCC: Reg = Reg(253);
+    pub(crate) const EXEC_HI: Reg = Reg(127);
+    pub(crate) const VCCZ: Reg = Reg(251);
+    pub(crate) const EXECZ: Reg = Reg(252);
+    pub(crate) const SCC: Reg = Reg(253);
 
     pub const fn sgpr(index: u16) -> Reg {
         Reg(index)
@@ -69,7 +69,7 @@ impl Reg {
         Reg(256 + index)
     }
 
-    pub const fn is_vgpr(self) -> bool {
+    pub(crate) const fn is_vgpr(self) -> bool {
         self.0 >= 256
     }
 
@@ -105,7 +105,7 @@ impl Inline {
     pub(super) const FIRST_FLOAT: u8 = 240;
 
     /// The constant for an integer from -16 to 64.
-    pub const fn int(value: i64) -> Option<Inline> {
+    pub(crate) const fn int(value: i64) -> Option<Inline> {
         match value {
             0..=64 => Some(Inline(128 + value as u8)),
             -16..=-1 => Some(Inline((192 - value) as u8)),
@@ -126,7 +126,7 @@ impl Inline {
     }
 
     /// The value of an integer constant.
-    pub const fn as_int(self) -> Option<i32> {
+    pub(crate) const fn as_int(self) -> Option<i32> {
         match self.0 {
             128..=192 => Some(self.0 as i32 - 128),
             193..=208 => Some(192 - self.0 as i32),
@@ -164,8 +164,8 @@ pub enum Operand {
 
 impl Operand {
     pub const ZERO: Operand = Operand::Inline(Inline(128));
-    pub const M0: Operand = Operand::Reg(Reg::M0, 1);
-    pub const NULL: Operand = Operand::Reg(Reg::NULL, 1);
+    pub(crate) const M0: Operand = Operand::Reg(Reg::M0, 1);
+    pub(crate) const NULL: Operand = Operand::Reg(Reg::NULL, 1);
 
     pub const fn sgpr(index: u16, size: u8) -> Operand {
         Operand::Reg(Reg::sgpr(index), size)
@@ -176,7 +176,7 @@ impl Operand {
     }
 
     /// A 32-bit constant: inline if it can be, else a literal.
-    pub fn b32(bits: u32) -> Operand {
+    pub(crate) fn b32(bits: u32) -> Operand {
         Inline::find(bits.into(), Type::B32).map_or(Operand::Literal(bits), Operand::Inline)
     }
 
@@ -212,7 +212,7 @@ impl Operand {
 
     /// The register numbers that the operand covers, for tables of [`Reg::COUNT`] entries. Empty for `null`.
     #[inline]
-    pub const fn span(self) -> std::ops::Range<usize> {
+    pub(crate) const fn span(self) -> std::ops::Range<usize> {
         match self {
             Operand::Reg(reg, size) if reg.0 != Reg::NULL.0 => reg.0 as usize..reg.0 as usize + size as usize,
             _ => 0..0,
@@ -225,16 +225,16 @@ impl Operand {
         a.start < b.end && b.start < a.end
     }
 
-    pub const fn is_vgpr(self) -> bool {
+    pub(crate) const fn is_vgpr(self) -> bool {
         matches!(self, Operand::Reg(reg, _) if reg.is_vgpr())
     }
 
     /// Whether this is a register outside the vector file: an SGPR, vcc, m0, exec and so on.
-    pub const fn is_scalar_reg(self) -> bool {
+    pub(crate) const fn is_scalar_reg(self) -> bool {
         matches!(self, Operand::Reg(reg, _) if !reg.is_vgpr())
     }
 
-    pub const fn is_constant(self) -> bool {
+    pub(crate) const fn is_constant(self) -> bool {
         matches!(self, Operand::Inline(_) | Operand::Literal(_))
     }
 }

@@ -59,8 +59,8 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    pub const SURFACES: u32 = 240;
-    pub const SAMPLERS: u32 = 128;
+    pub(crate) const SURFACES: u32 = 240;
+    pub(crate) const SAMPLERS: u32 = 128;
 
     /// The place of a binding. One that has none yet gets the next entries of its table, or if they would not suffice,
     /// the next handles of its set.
@@ -84,7 +84,7 @@ impl Descriptors {
     }
 
     /// The entry for the tables of constants, which is added if there is none.
-    pub fn place_constants(&mut self) -> u32 {
+    pub(crate) fn place_constants(&mut self) -> u32 {
         let next = self.table_length(false);
         *self.constants.get_or_insert(next)
     }

@@ -116,7 +116,7 @@ impl Metadata {
 
     /// Fragment: two 16-bit words, the x and the y of the top left pixel of a quad of the thread. Those of the four quads
     /// in a half follow each other.
-    pub fn quad_origin(&self, quad: u32) -> u32 {
+    pub(crate) fn quad_origin(&self, quad: u32) -> u32 {
         self.quads_of_half(quad / 4) + 8 + 4 * (quad % 4)
     }
 
@@ -126,17 +126,17 @@ impl Metadata {
     }
 
     /// Fragment: a 16-bit word, and the bit of it that is set for a triangle that faces away.
-    pub fn back_facing(&self) -> (u32, u32) {
+    pub(crate) fn back_facing(&self) -> (u32, u32) {
         (self.quads_of_half(0) + 4, if self.is_xe2() { 11 } else { 15 })
     }
 
     /// Fragment: a 16-bit word with the layer in its low 11 bits.
-    pub fn layer(&self) -> u32 {
+    pub(crate) fn layer(&self) -> u32 {
         self.quads_of_half(0) + if self.is_xe2() { 4 } else { 6 }
     }
 
     /// Fragment: a 16-bit word, and the first of the four bits in it with the viewport's index.
-    pub fn viewport_index(&self) -> (u32, u32) {
+    pub(crate) fn viewport_index(&self) -> (u32, u32) {
         (self.layer(), if self.is_xe2() { 12 } else { 11 })
     }
 
@@ -144,7 +144,7 @@ impl Metadata {
     ///
     /// The lanes of one register follow each other. On DG2 the barycentrics of a half are `i` of 8 lanes, `j` of those,
     /// `i` of the next 8 and `j` of those. Everything else has all lanes of a half in a row.
-    pub fn pixel_input(&self, inputs: PixelInputs, input: PixelInput, component: u32, lane: u32) -> u32 {
+    pub(crate) fn pixel_input(&self, inputs: PixelInputs, input: PixelInput, component: u32, lane: u32) -> u32 {
         let before: u32 = inputs.iter().take_while(|&other| other != input).map(PixelInput::components).sum();
         let start = self.start_of_pixel_inputs(inputs, lane / 16) + before * 4 * self.width.min(16);
         let (lane, per_register) = (lane % 16, self.register_bytes() / 4);

@@ -29,7 +29,7 @@ pub const KEEP_DENORMALS: u32 = 1 << 6 | 1 << 7 | 1 << 10;
 pub const SAMPLER_TABLE: u32 = 12;
 /// The dword `r0.5`. `(r0.5 & 0xffff_fc00) >> 4` is the extended descriptor of the thread's scratch surface, for LSC
 /// messages with the address type `ss`. Addresses count bytes from 0 in each thread, and the code keeps its lanes apart.
-pub const SCRATCH_SURFACE: u32 = 20;
+pub(crate) const SCRATCH_SURFACE: u32 = 20;
 
 /// What the driver must know to launch a shader's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ pub struct ComputeAbi {
 impl ComputeAbi {
     pub const INLINE_WORDS: usize = 8;
     /// The dwords `r0.1`, `r0.6` and `r0.7`.
-    pub const WORKGROUP_ID: [u32; 3] = [4, 24, 28];
+    pub(crate) const WORKGROUP_ID: [u32; 3] = [4, 24, 28];
     /// The byte with the index of the thread in its workgroup.
     pub const SUBGROUP_ID: u32 = 8;
     /// The byte with the number of threads in the workgroup.
@@ -124,7 +124,7 @@ impl Metadata {
     }
 
     /// Where the tables of constants start in the bytes.
-    pub fn constants_start(&self) -> u32 {
+    pub(crate) fn constants_start(&self) -> u32 {
         self.code_bytes.next_multiple_of(64)
     }
 
@@ -144,7 +144,7 @@ impl Metadata {
     }
 
     /// The size of the whole payload, a multiple of that of a register.
-    pub fn payload_bytes(&self) -> u32 {
+    pub(crate) fn payload_bytes(&self) -> u32 {
         match &self.stage {
             StageAbi::Compute(_) => self.end_of_uniforms(),
             StageAbi::Vertex(vertex) => self.vertex_input(vertex.inputs.len()),

@@ -26,9 +26,9 @@ pub struct VertexAbi {
 
 impl VertexAbi {
     /// The slot of the header. The dwords of it that hold nothing must be written as zeros.
-    pub const HEADER: u32 = 0;
+    pub(crate) const HEADER: u32 = 0;
     /// The slot of the position in clip space.
-    pub const POSITION: u32 = 1;
+    pub(crate) const POSITION: u32 = 1;
     pub const FIRST_VARYING: u32 = 2;
 }
 

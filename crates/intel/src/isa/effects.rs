@@ -7,12 +7,12 @@ use crate::Gpu;
 
 impl Inst {
     /// The bytes of the general registers from the first that it writes to the last. Empty if it names none directly.
-    pub fn bytes_written(&self, gpu: Gpu) -> Range<u32> {
+    pub(crate) fn bytes_written(&self, gpu: Gpu) -> Range<u32> {
         self.bytes_of(gpu, &self.dst, self.send().map(|send| send.lengths.response))
     }
 
     /// The same for a source.
-    pub fn bytes_read(&self, gpu: Gpu, index: usize) -> Range<u32> {
+    pub(crate) fn bytes_read(&self, gpu: Gpu, index: usize) -> Range<u32> {
         let registers = self.send().map(|send| if index == 0 { send.lengths.first } else { send.lengths.second });
         self.bytes_of(gpu, &self.src[index], registers)
     }
@@ -24,7 +24,7 @@ impl Inst {
     }
 
     /// The bytes of the flags that its predicate reads, a bit for each.
-    pub fn flags_tested(&self) -> u32 {
+    pub(crate) fn flags_tested(&self) -> u32 {
         match self.predicate.map(|predicate| predicate.reduction) {
             None => 0,
             Some(Reduction::None) => self.flag_bytes(1),
@@ -34,12 +34,12 @@ impl Inst {
     }
 
     /// Those that its condition writes.
-    pub fn flags_set(&self) -> u32 {
+    pub(crate) fn flags_set(&self) -> u32 {
         if self.condition.is_some() && !matches!(self.op, Op::Sel | Op::Csel) { self.flag_bytes(1) } else { 0 }
     }
 
     /// Those that an operand names.
-    pub fn flags_in(&self, operand: &Operand) -> u32 {
+    pub(crate) fn flags_in(&self, operand: &Operand) -> u32 {
         let Place::Arf { kind: Arf::Flag, number, byte } = operand.place else { return 0 };
         let start = u32::from(4 * number + byte);
         bits(start..start + operand.span(self.lanes))
@@ -51,24 +51,24 @@ impl Inst {
     }
 
     /// Without naming it.
-    pub fn uses_accumulator(&self) -> bool {
+    pub(crate) fn uses_accumulator(&self) -> bool {
         matches!(self.op, Op::Mac | Op::Mach | Op::Macl)
     }
 
     /// Without naming it.
-    pub fn sets_accumulator(&self) -> bool {
+    pub(crate) fn sets_accumulator(&self) -> bool {
         self.writes_accumulator || matches!(self.op, Op::Mach | Op::Macl | Op::Addc | Op::Subb)
     }
 
     /// Whether an operand is an architecture register other than the address register, the accumulator or a flag.
-    pub fn names_thread_state(&self) -> bool {
+    pub(crate) fn names_thread_state(&self) -> bool {
         self.sources().iter().chain([&self.dst]).any(|operand| {
             matches!(operand.place, Place::Arf { kind, .. } if !matches!(kind, Arf::Address | Arf::Accumulator | Arf::Flag))
         })
     }
 
     /// The size of the elements that the ALU works on.
-    pub fn execution_bytes(&self) -> u32 {
+    pub(crate) fn execution_bytes(&self) -> u32 {
         let widest = self.sources().iter().map(|source| source.ty.bytes().max(2)).max().unwrap_or(4);
         let has_half = |operand: &Operand| operand.ty == Type::Hf;
         let converts_half = self.sources().iter().any(has_half) != has_half(&self.dst);
@@ -76,12 +76,12 @@ impl Inst {
     }
 
     /// Whether it finishes out of order, and so is waited for by a token.
-    pub fn takes_token(&self, gpu: Gpu) -> bool {
+    pub(crate) fn takes_token(&self, gpu: Gpu) -> bool {
         matches!((self.op, gpu), (Op::Send(_), _) | (Op::Math(_), Gpu::Dg2))
     }
 
     /// The pipe in whose distances it counts.
-    pub fn pipe(&self, gpu: Gpu) -> Option<Pipe> {
+    pub(crate) fn pipe(&self, gpu: Gpu) -> Option<Pipe> {
         match self.op {
             Op::Sync(_) | Op::Nop | Op::Do | Op::HaltTarget => None,
             _ if self.takes_token(gpu) => None,
@@ -93,7 +93,7 @@ impl Inst {
     }
 
     /// What [`Pipe::Inferred`] stands for, where that is certain.
-    pub fn inferred_pipe(&self) -> Option<Pipe> {
+    pub(crate) fn inferred_pipe(&self) -> Option<Pipe> {
         let types = || self.sources().iter().map(|source| source.ty);
         if matches!(self.op, Op::Send(_) | Op::Sync(_)) || self.op.sources() == 0 {
             None

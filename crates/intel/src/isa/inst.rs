@@ -93,11 +93,11 @@ impl Op {
         }
     }
 
-    pub const fn has_uip(self) -> bool {
+    pub(crate) const fn has_uip(self) -> bool {
         matches!(self, Op::If | Op::Else | Op::Break | Op::Continue | Op::Halt)
     }
 
-    pub const fn is_control_flow(self) -> bool {
+    pub(crate) const fn is_control_flow(self) -> bool {
         self.sources() == 0 && !matches!(self, Op::Nop)
     }
 }
@@ -164,8 +164,8 @@ pub struct Predicate {
 }
 
 impl Predicate {
-    pub const SET: Self = Self { reduction: Reduction::None, invert: false };
-    pub const CLEAR: Self = Self { reduction: Reduction::None, invert: true };
+    pub(crate) const SET: Self = Self { reduction: Reduction::None, invert: false };
+    pub(crate) const CLEAR: Self = Self { reduction: Reduction::None, invert: true };
 }
 
 /// An ALU pipe. Each finishes its instructions in order.
@@ -249,12 +249,12 @@ impl Inst {
     }
 
     /// An instruction without operands. Control flow takes the thread's whole width.
-    pub fn bare(op: Op, lanes: u8) -> Self {
+    pub(crate) fn bare(op: Op, lanes: u8) -> Self {
         Self::new(op, lanes, Operand::NONE, &[])
     }
 
     #[must_use]
-    pub fn unmasked(self) -> Self {
+    pub(crate) fn unmasked(self) -> Self {
         Self { no_mask: true, ..self }
     }
 

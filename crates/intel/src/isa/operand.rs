@@ -32,15 +32,15 @@ impl Type {
         }
     }
 
-    pub const fn is_float(self) -> bool {
+    pub(crate) const fn is_float(self) -> bool {
         self as u32 & 8 != 0
     }
 
-    pub const fn is_signed_integer(self) -> bool {
+    pub(crate) const fn is_signed_integer(self) -> bool {
         self as u32 & 12 == 4
     }
 
-    pub const fn is_vector(self) -> bool {
+    pub(crate) const fn is_vector(self) -> bool {
         self as u32 & 16 != 0
     }
 }
@@ -98,7 +98,7 @@ pub struct Region {
 }
 
 impl Region {
-    pub const SCALAR: Self = Self::strided(0);
+    pub(crate) const SCALAR: Self = Self::strided(0);
     pub const PACKED: Self = Self::strided(1);
 
     pub const fn new(vertical: u8, width: u8, horizontal: u8) -> Self {
@@ -111,7 +111,7 @@ impl Region {
         Self::new(stride, 1, 0)
     }
 
-    pub const fn element(self, lane: u32) -> u32 {
+    pub(crate) const fn element(self, lane: u32) -> u32 {
         lane / self.width as u32 * self.vertical as u32 + lane % self.width as u32 * self.horizontal as u32
     }
 
@@ -156,7 +156,7 @@ impl Operand {
         Self { place, ty, region: Region::PACKED, negate: false, abs: false }
     }
 
-    pub const fn null(ty: Type) -> Self {
+    pub(crate) const fn null(ty: Type) -> Self {
         Self::new(Place::Null, ty)
     }
 
@@ -164,7 +164,7 @@ impl Operand {
         Self::new(Place::Grf(address), ty)
     }
 
-    pub const fn arf(kind: Arf, number: u8, byte: u8, ty: Type) -> Self {
+    pub(crate) const fn arf(kind: Arf, number: u8, byte: u8, ty: Type) -> Self {
         Self::new(Place::Arf { kind, number, byte }, ty)
     }
 
@@ -173,7 +173,7 @@ impl Operand {
         Self::arf(Arf::Flag, flag / 2, flag % 2 * 2, ty).scalar()
     }
 
-    pub const fn immediate(bits: u64, ty: Type) -> Self {
+    pub(crate) const fn immediate(bits: u64, ty: Type) -> Self {
         let width = if ty.is_vector() { 32 } else { ty.bytes() * 8 };
         Self::new(Place::Immediate(bits & (u64::MAX >> (64 - width))), ty).scalar()
     }
@@ -190,20 +190,20 @@ impl Operand {
     }
 
     #[must_use]
-    pub const fn with_type(self, ty: Type) -> Self {
+    pub(crate) const fn with_type(self, ty: Type) -> Self {
         Self { ty, ..self }
     }
 
-    pub const fn is_immediate(&self) -> bool {
+    pub(crate) const fn is_immediate(&self) -> bool {
         matches!(self.place, Place::Immediate(_))
     }
 
-    pub const fn is_arf(&self, wanted: Arf) -> bool {
+    pub(crate) const fn is_arf(&self, wanted: Arf) -> bool {
         matches!(self.place, Place::Arf { kind, .. } if kind as u8 == wanted as u8)
     }
 
     /// From its first byte to the end of its last element.
-    pub const fn span(&self, lanes: u8) -> u32 {
+    pub(crate) const fn span(&self, lanes: u8) -> u32 {
         (self.region.element(lanes as u32 - 1) + 1) * self.ty.bytes()
     }
 }

@@ -45,10 +45,6 @@ impl Program {
         self.offsets[self.insts.len()]
     }
 
-    pub fn is_compact(&self, index: usize) -> bool {
-        self.offsets[index + 1] - self.offsets[index] == 8
-    }
-
     /// The index of the instruction that is this many bytes from another.
     pub fn target(&self, from: usize, jump: i32) -> Option<usize> {
         self.offsets[..self.insts.len()].binary_search(&self.offsets[from].checked_add_signed(jump)?).ok()

@@ -187,7 +187,7 @@ pub struct Block {
 impl Block {
     /// Predecessors, in the order in which their edges were added. Phi operands have the same order.
     #[inline]
-    pub fn preds(&self, graph: Graph) -> &[BlockId] {
+    pub(crate) fn preds(&self, graph: Graph) -> &[BlockId] {
         &self.preds[graph as usize]
     }
 
@@ -225,7 +225,7 @@ impl<Op: Copy> Function<Op> {
     }
 
     /// The number of temporaries, for side tables.
-    pub fn temp_count(&self) -> usize {
+    pub(crate) fn temp_count(&self) -> usize {
         self.classes.len()
     }
 
@@ -253,7 +253,7 @@ impl<Op: Copy> Function<Op> {
     }
 
     /// Adds an edge to one graph.
-    pub fn add_edge(&mut self, graph: Graph, from: BlockId, to: BlockId) {
+    pub(crate) fn add_edge(&mut self, graph: Graph, from: BlockId, to: BlockId) {
         self[from].succs[graph as usize].push(to);
         self[to].preds[graph as usize].push(from);
     }
@@ -291,7 +291,7 @@ impl<Op: Copy> Function<Op> {
     }
 
     /// Results and operands, to change in place.
-    pub fn results_and_operands_mut(&mut self, inst: InstId) -> (&mut [Operand], &mut [Operand]) {
+    pub(crate) fn results_and_operands_mut(&mut self, inst: InstId) -> (&mut [Operand], &mut [Operand]) {
         let inst = &self.insts[inst.index()];
         self.pool[inst.first as usize..inst.operand_range().end].split_at_mut(inst.results as usize)
     }
@@ -354,7 +354,7 @@ impl<Op: Copy> Function<Op> {
     }
 
     /// Where a part of a block lies in its [`Block::insts`].
-    pub fn part_range(&self, block: BlockId, part: Part) -> Range<usize> {
+    pub(crate) fn part_range(&self, block: BlockId, part: Part) -> Range<usize> {
         let insts = &self[block].insts;
         insts.partition_point(|&i| self[i].part < part)..insts.partition_point(|&i| self[i].part <= part)
     }

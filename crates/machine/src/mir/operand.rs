@@ -261,7 +261,7 @@ impl Operand {
 
     /// Puts it in a register.
     #[inline]
-    pub fn set_reg(&mut self, reg: Reg) {
+    pub(crate) fn set_reg(&mut self, reg: Reg) {
         self.reg = reg;
     }
 
@@ -303,7 +303,7 @@ impl Operand {
 
     /// Whether it is an [`Operand::early_clobber`] result.
     #[inline]
-    pub fn is_early_clobber(&self) -> bool {
+    pub(crate) fn is_early_clobber(&self) -> bool {
         self.flags & EARLY_CLOBBER != 0
     }
 
@@ -322,7 +322,7 @@ impl Operand {
 
     /// Sets [`Operand::dies`].
     #[inline]
-    pub fn set_dies(&mut self, dies: bool) {
+    pub(crate) fn set_dies(&mut self, dies: bool) {
         self.flags = self.flags & !DIES | if dies { DIES } else { 0 };
     }
 }

@@ -11,7 +11,7 @@ impl<Op: Copy> Function<Op> {
     }
 
     /// One instruction as text.
-    pub fn display_inst<'a>(&'a self, machine: &'a impl Machine<Op = Op>, inst: InstId) -> impl Display + 'a {
+    pub(crate) fn display_inst<'a>(&'a self, machine: &'a impl Machine<Op = Op>, inst: InstId) -> impl Display + 'a {
         Printer(move |f: &mut Formatter| self.write_inst(machine, inst, f))
     }
 

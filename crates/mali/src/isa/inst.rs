@@ -40,7 +40,7 @@ impl Op {
         self.modifiers.get()
     }
 
-    pub fn has(&self, flag: Flag) -> bool {
+    pub(crate) fn has(&self, flag: Flag) -> bool {
         self.modifiers.has(flag)
     }
 
@@ -51,7 +51,7 @@ impl Op {
     }
 
     #[must_use]
-    pub fn flagged(mut self, flag: Flag, is_on: bool) -> Self {
+    pub(crate) fn flagged(mut self, flag: Flag, is_on: bool) -> Self {
         self.modifiers.set_flag(flag, is_on);
         self
     }
@@ -71,7 +71,7 @@ impl Op {
     }
 
     /// The registers that its components take in its format.
-    pub fn vector_words(&self) -> u8 {
+    pub(crate) fn vector_words(&self) -> u8 {
         self.components().div_ceil(if self.get::<Format>().is_narrow() { 2 } else { 1 })
     }
 
@@ -91,7 +91,7 @@ impl Op {
     }
 
     /// Whether it reads other lanes, so that a fragment shader's helpers must still be there.
-    pub fn needs_helpers(&self) -> bool {
+    pub(crate) fn needs_helpers(&self) -> bool {
         use Name::*;
         match self.name() {
             Sample | Texture2d | TextureCube | TextureComplete | VaryingTexture => {
@@ -103,11 +103,11 @@ impl Op {
     }
 
     /// Whether it overwrites the barycentrics that an earlier load of a varying may still be using.
-    pub fn writes_barycentrics(&self) -> bool {
+    pub(crate) fn writes_barycentrics(&self) -> bool {
         self.uses_barycentrics() && self.get::<Update>() != Update::Retrieve
     }
 
-    pub fn uses_barycentrics(&self) -> bool {
+    pub(crate) fn uses_barycentrics(&self) -> bool {
         matches!(self.name().message(), Some(Message::Varying | Message::VaryingTexture))
     }
 }
@@ -152,7 +152,7 @@ impl Source {
         Self::Register { number, last: false }
     }
 
-    pub fn as_register(self) -> Option<u8> {
+    pub(crate) fn as_register(self) -> Option<u8> {
         if let Self::Register { number, .. } = self { Some(number) } else { None }
     }
 }
@@ -169,7 +169,7 @@ impl Span {
         Self { first, count: 1 }
     }
 
-    pub fn mask(self) -> u64 {
+    pub(crate) fn mask(self) -> u64 {
         ((1u64 << self.count) - 1) << self.first
     }
 
@@ -205,16 +205,16 @@ impl Inst {
     }
 
     /// The registers among its sources, as a mask.
-    pub fn source_mask(&self) -> u64 {
+    pub(crate) fn source_mask(&self) -> u64 {
         self.sources.iter().filter_map(|source| source.as_register()).fold(0, |mask, number| mask | 1 << number)
     }
 
-    pub fn read_mask(&self) -> u64 {
+    pub(crate) fn read_mask(&self) -> u64 {
         self.source_mask() | self.staged.mask()
     }
 
     /// The registers that it writes after it has issued. `BLEND` writes its link register at once.
-    pub fn late_mask(&self) -> u64 {
+    pub(crate) fn late_mask(&self) -> u64 {
         if matches!(self.name().message(), None | Some(Message::Blend)) { 0 } else { self.dest.mask() }
     }
 
@@ -225,9 +225,9 @@ impl Inst {
 }
 
 /// The slots that tell when earlier fragments have done with the depth, and with the colour, of a pixel.
-pub const DEPTH_SLOT: u8 = 6;
-pub const COLOR_SLOT: u8 = 7;
-pub const BARRIER_SLOT: u8 = 7;
+pub(crate) const DEPTH_SLOT: u8 = 6;
+pub(crate) const COLOR_SLOT: u8 = 7;
+pub(crate) const BARRIER_SLOT: u8 = 7;
 
 /// What happens after a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -279,7 +279,7 @@ impl Program {
     }
 
     /// The step that starts at this byte.
-    pub fn step_at(&self, offset: i64) -> Option<usize> {
+    pub(crate) fn step_at(&self, offset: i64) -> Option<usize> {
         self.steps.binary_search_by_key(&offset, |step| step.offset.into()).ok()
     }
 }

@@ -7,7 +7,7 @@
 pub struct Swizzle(pub [u8; 4]);
 
 impl Swizzle {
-    pub const NONE: Self = Self([0, 1, 2, 3]);
+    pub(crate) const NONE: Self = Self([0, 1, 2, 3]);
 
     pub const fn halves(low: u8, high: u8) -> Self {
         Self([2 * low, 2 * low + 1, 2 * high, 2 * high + 1])
@@ -209,14 +209,14 @@ impl Flag {
 }
 
 impl Format {
-    pub fn is_narrow(self) -> bool {
+    pub(crate) fn is_narrow(self) -> bool {
         matches!(self, Self::F16 | Self::S16 | Self::U16)
     }
 }
 
 impl Condition {
     /// The condition for exchanged sources.
-    pub fn mirrored(self) -> Self {
+    pub(crate) fn mirrored(self) -> Self {
         match self {
             Self::Gt => Self::Lt,
             Self::Ge => Self::Le,
@@ -239,12 +239,12 @@ impl Modifiers {
     }
 
     #[inline]
-    pub fn has(self, flag: Flag) -> bool {
+    pub(crate) fn has(self, flag: Flag) -> bool {
         self.0 & flag.mask() != 0
     }
 
     #[inline]
-    pub fn set_flag(&mut self, flag: Flag, is_on: bool) {
+    pub(crate) fn set_flag(&mut self, flag: Flag, is_on: bool) {
         self.0 = self.0 & !flag.mask() | if is_on { flag.mask() } else { 0 };
     }
 

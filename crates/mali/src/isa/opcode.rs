@@ -20,21 +20,21 @@ pub struct Ty {
 }
 
 impl Ty {
-    pub const NONE: Self = Self { number: Number::Bits, bits: 0, lanes: 0 };
+    pub(crate) const NONE: Self = Self { number: Number::Bits, bits: 0, lanes: 0 };
     pub const I32: Self = Self::one(Number::Bits, 32);
     pub const S32: Self = Self::one(Number::Signed, 32);
-    pub const U32: Self = Self::one(Number::Unsigned, 32);
+    pub(crate) const U32: Self = Self::one(Number::Unsigned, 32);
     pub const F32: Self = Self::one(Number::Float, 32);
     pub const F16: Self = Self::one(Number::Float, 16);
     pub const V2I16: Self = Self::filling(Number::Bits, 16);
-    pub const V2F16: Self = Self::filling(Number::Float, 16);
+    pub(crate) const V2F16: Self = Self::filling(Number::Float, 16);
 
     pub const fn one(number: Number, bits: u8) -> Self {
         Self { number, bits, lanes: 1 }
     }
 
     /// As many as fill a register.
-    pub const fn filling(number: Number, bits: u8) -> Self {
+    pub(crate) const fn filling(number: Number, bits: u8) -> Self {
         Self { number, bits, lanes: 32 / bits }
     }
 
@@ -246,17 +246,17 @@ impl Name {
         })
     }
 
-    pub fn is_branch(self) -> bool {
+    pub(crate) fn is_branch(self) -> bool {
         matches!(self, Name::BranchZero | Name::BranchIndirect | Name::Jump)
     }
 
     /// Whether it reads memory that a store may change.
-    pub fn reads_memory(self) -> bool {
+    pub(crate) fn reads_memory(self) -> bool {
         matches!(self.message(), Some(Message::Load | Message::Atomic))
             || matches!(self, Name::LoadTexel | Name::LoadTexelImm | Name::LoadAttributeTexel)
     }
 
-    pub fn writes_memory(self) -> bool {
+    pub(crate) fn writes_memory(self) -> bool {
         matches!(self.message(), Some(Message::Store | Message::Atomic))
     }
 }

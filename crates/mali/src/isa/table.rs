@@ -268,7 +268,7 @@ impl Table {
         table
     }
 
-    pub fn forms_of(&self, name: Name) -> impl Iterator<Item = &Form> {
+    pub(crate) fn forms_of(&self, name: Name) -> impl Iterator<Item = &Form> {
         self.by_name[name as usize].iter().map(|&index| &self.forms[usize::from(index)])
     }
 

@@ -15,13 +15,13 @@ pub const CONSTANTS: [u32; 32] = [
 ];
 
 /// From this one on, eight of them hold the bytes 0 to 31.
-pub const FIRST_SMALL_BYTES: usize = 8;
+pub(crate) const FIRST_SMALL_BYTES: usize = 8;
 
 /// The slots that any message may use.
-pub const GENERAL_SLOTS: u8 = 3;
+pub(crate) const GENERAL_SLOTS: u8 = 3;
 /// The two waits that take in more than those.
-pub const WAIT_DEPTH: u8 = 0b0100_0111;
-pub const WAIT_ALL: u8 = 0b1100_0111;
+pub(crate) const WAIT_DEPTH: u8 = 0b0100_0111;
+pub(crate) const WAIT_ALL: u8 = 0b1100_0111;
 
 const SLOT: u32 = 30;
 const STAGING_COUNT: u32 = 33;
@@ -85,7 +85,7 @@ fn page(source: Source) -> Option<u8> {
 }
 
 /// Whether one instruction can read all these uniforms, special values and constants.
-pub fn can_read(name: Name, sources: &[Source]) -> bool {
+pub(crate) fn can_read(name: Name, sources: &[Source]) -> bool {
     let is_message = name.message().is_some();
     // These two may run in the arithmetic pipes, and are held to their limits too.
     let is_only_message = is_message && !matches!(name, Name::AlphaTest | Name::Blend);

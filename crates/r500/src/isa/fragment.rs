@@ -5,12 +5,12 @@ use smallvec::SmallVec;
 use super::fields::{Encoded, Words, mnemonics};
 use super::{ALPHA, Select, Test, channels};
 
-pub const WORDS: usize = 6;
+pub(crate) const WORDS: usize = 6;
 /// The slot that an argument names for the result of the presubtraction.
-pub const PRESUBTRACTED: u8 = 3;
+pub(crate) const PRESUBTRACTED: u8 = 3;
 /// Bits of [`Flow::function`]: those that are set where the ALU result is false, and all.
-pub const JUMP_IF_FALSE: u8 = 0x0f;
-pub const JUMP_ALWAYS: u8 = 0xff;
+pub(crate) const JUMP_IF_FALSE: u8 = 0x0f;
+pub(crate) const JUMP_ALWAYS: u8 = 0xff;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
@@ -22,7 +22,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn flow(&self) -> impl Iterator<Item = &Flow> {
+    pub(crate) fn flow(&self) -> impl Iterator<Item = &Flow> {
         self.instructions.iter().filter_map(|it| if let Body::Flow(flow) = &it.body { Some(flow) } else { None })
     }
 }
@@ -96,20 +96,20 @@ const OPS: [&[(u32, Op)]; 2] = {
 };
 
 impl Op {
-    pub fn is_dot(self) -> bool {
+    pub(crate) fn is_dot(self) -> bool {
         matches!(self, Self::Dot3 | Self::Dot4 | Self::Dot2Add)
     }
 
-    pub fn is_function(self) -> bool {
+    pub(crate) fn is_function(self) -> bool {
         matches!(self, Self::Exp2 | Self::Log2 | Self::Reciprocal | Self::InverseRoot | Self::Sine | Self::Cosine)
     }
 
-    pub fn is_derivative(self) -> bool {
+    pub(crate) fn is_derivative(self) -> bool {
         matches!(self, Self::Horizontal | Self::Vertical)
     }
 
     /// Whether its result is one of its arguments, so that the output modifier can be turned off.
-    pub fn only_chooses(self) -> bool {
+    pub(crate) fn only_chooses(self) -> bool {
         matches!(self, Self::Min | Self::Max | Self::Condition | Self::Compare)
     }
 }
@@ -128,7 +128,7 @@ pub enum Presubtract {
 }
 
 impl Presubtract {
-    pub fn source_count(self) -> usize {
+    pub(crate) fn source_count(self) -> usize {
         if matches!(self, Self::Subtract | Self::Add) { 2 } else { 1 }
     }
 }
@@ -232,7 +232,7 @@ impl Alu {
     }
 
     /// An argument as the operation sees it: derivatives ignore the slot and the swizzle of A and C.
-    pub fn argument(&self, half: usize, index: usize) -> Argument {
+    pub(crate) fn argument(&self, half: usize, index: usize) -> Argument {
         let argument = self.halves[half].arguments[index];
         match self.halves[half].op.is_derivative() && index != 1 {
             true => {
@@ -243,7 +243,7 @@ impl Alu {
     }
 
     /// Calls `visit` with the half, the slot and the channel of each lane that reads a source.
-    pub fn for_each_selection(&self, mut visit: impl FnMut(usize, u8, u8)) {
+    pub(crate) fn for_each_selection(&self, mut visit: impl FnMut(usize, u8, u8)) {
         for half in 0..2 {
             for (index, lanes) in self.lanes(half).into_iter().enumerate() {
                 let argument = self.argument(half, index);
@@ -254,11 +254,11 @@ impl Alu {
     }
 
     /// The half whose sources hold a channel.
-    pub fn bank(&self, channel: u8) -> &Half {
+    pub(crate) fn bank(&self, channel: u8) -> &Half {
         &self.halves[usize::from(channel == ALPHA)]
     }
 
-    pub fn reads(&self) -> SmallVec<[Read; 16]> {
+    pub(crate) fn reads(&self) -> SmallVec<[Read; 16]> {
         let mut reads = SmallVec::new();
         self.for_each_selection(|half, slot, channel| {
             let bank = self.bank(channel);
@@ -270,13 +270,13 @@ impl Alu {
     }
 
     /// Each temporary and channel that it writes.
-    pub fn writes(&self) -> impl Iterator<Item = (u16, u8)> {
+    pub(crate) fn writes(&self) -> impl Iterator<Item = (u16, u8)> {
         let [rgb, alpha] = &self.halves;
         channels(rgb.mask | alpha.mask << ALPHA).map(|channel| (self.bank(channel).register, channel))
     }
 
     /// Whether it can follow `before` only after an idle cycle.
-    pub fn must_idle_after(&self, before: &Alu) -> bool {
+    pub(crate) fn must_idle_after(&self, before: &Alu) -> bool {
         let is_fresh =
             |read: &Read| before.writes().any(|it| (Source::Temporary(it.0), it.1) == (read.source, read.channel));
         self.reads().iter().any(|read| read.is_early && is_fresh(read))
@@ -320,7 +320,7 @@ pub struct Texture {
 
 impl Texture {
     /// Each temporary and channel that it names, whatever the texture's dimensions.
-    pub fn reads(&self) -> impl Iterator<Item = (u16, u8)> {
+    pub(crate) fn reads(&self) -> impl Iterator<Item = (u16, u8)> {
         let gradients = self.gradients.iter().filter(|_| self.op == TextureOp::Gradients);
         [&self.coordinates].into_iter().chain(gradients).flat_map(|it| it.swizzle.map(|channel| (it.register, channel)))
     }

@@ -230,7 +230,7 @@ impl fmt::Display for fragment::Instruction {
 }
 
 impl Program {
-    pub fn instruction_text(&self, index: usize) -> String {
+    pub(crate) fn instruction_text(&self, index: usize) -> String {
         match self {
             Self::Vertex(program) => program.instructions[index].to_string(),
             Self::Fragment(program) => program.instructions[index].to_string(),

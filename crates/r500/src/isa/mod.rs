@@ -14,9 +14,9 @@ const FRAGMENT_MAGIC: u32 = u32::from_le_bytes(*b"R5FP");
 /// The bit of `US_CONFIG` that makes zero times anything zero.
 const LEGACY_MULTIPLY: u32 = 2;
 /// The magic word, the number of instructions, and two words of state.
-pub const HEADER_WORDS: usize = 4;
+pub(crate) const HEADER_WORDS: usize = 4;
 /// The channel that the alpha unit writes.
-pub const ALPHA: u8 = 3;
+pub(crate) const ALPHA: u8 = 3;
 
 mnemonics! {
     /// What one lane of an operand reads.
@@ -34,7 +34,7 @@ mnemonics! {
 }
 
 impl Select {
-    pub const CHANNELS: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::W];
+    pub(crate) const CHANNELS: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::W];
 
     pub fn channel(self) -> Option<u8> {
         (self as u8 <= ALPHA).then_some(self as u8)
@@ -64,7 +64,7 @@ mnemonics! {
 }
 
 impl Test {
-    pub fn holds(self, a: f32, b: f32) -> bool {
+    pub(crate) fn holds(self, a: f32, b: f32) -> bool {
         match self {
             Self::Equal => a == b,
             Self::Less => a < b,
@@ -93,7 +93,7 @@ fn decode_all<const N: usize, T: Encoded<N>>(words: &[u32], what: &str) -> Resul
 }
 
 impl Program {
-    pub fn stage(&self) -> Stage {
+    pub(crate) fn stage(&self) -> Stage {
         match self {
             Self::Vertex(_) => Stage::Vertex,
             Self::Fragment(_) => Stage::Fragment,
@@ -107,7 +107,7 @@ impl Program {
         }
     }
 
-    pub fn instruction_bytes(&self) -> usize {
+    pub(crate) fn instruction_bytes(&self) -> usize {
         4 * if self.stage() == Stage::Vertex { vertex::WORDS } else { fragment::WORDS }
     }
 

@@ -3,8 +3,8 @@
 use super::fields::{Encoded, Words, mnemonics};
 use super::{Select, Test};
 
-pub const WORDS: usize = 4;
-pub const LOOP_WORDS: usize = 3;
+pub(crate) const WORDS: usize = 4;
+pub(crate) const LOOP_WORDS: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
@@ -102,11 +102,11 @@ const OPS: &[(u32, Op)] = {
 };
 
 impl Op {
-    pub fn is_math(self) -> bool {
+    pub(crate) fn is_math(self) -> bool {
         OPS.iter().any(|&(code, op)| op == self && code & MATH != 0)
     }
 
-    pub fn sets_predicate(self) -> bool {
+    pub(crate) fn sets_predicate(self) -> bool {
         use Op::*;
         matches!(self, PushPredicate(_) | SetPredicate(_) | ClearPredicate | InvertPredicate)
             || matches!(self, PopPredicate | RestorePredicate)
@@ -172,7 +172,7 @@ impl Instruction {
     }
 
     /// Each operand that it reads a register through, with a channel of that register.
-    pub fn reads(&self) -> impl Iterator<Item = (&Operand, u8)> {
+    pub(crate) fn reads(&self) -> impl Iterator<Item = (&Operand, u8)> {
         self.op.operands().iter().map(|&index| &self.operands[index]).flat_map(|operand| {
             super::channels(self.lanes())
                 .filter_map(move |lane| Some((operand, operand.swizzle[usize::from(lane)].channel()?)))
@@ -180,7 +180,7 @@ impl Instruction {
     }
 
     /// How many different registers of a file its operands name, read or not.
-    pub fn distinct_registers(&self, file: File) -> usize {
+    pub(crate) fn distinct_registers(&self, file: File) -> usize {
         let address =
             |it: &Operand| (it.file == file).then_some((it.register, it.is_relative.then_some(it.address_channel)));
         let named = self.operands.each_ref().map(address);

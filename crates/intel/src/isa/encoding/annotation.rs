@@ -35,7 +35,7 @@ const fn pairs(gpu: Gpu, op: &Op) -> &'static [(Pipe, TokenUse)] {
 
 impl Inst {
     /// Whether it can wait for a distance in this pipe while it uses a token in this way.
-    pub fn can_pair(&self, gpu: Gpu, pipe: Pipe, token: TokenUse) -> bool {
+    pub(crate) fn can_pair(&self, gpu: Gpu, pipe: Pipe, token: TokenUse) -> bool {
         pairs(gpu, &self.op).contains(&(pipe, token))
     }
 }

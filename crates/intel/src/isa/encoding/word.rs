@@ -11,7 +11,7 @@ pub(super) struct Field {
 
 impl Field {
     /// A field that a generation or an operand lacks. It reads as zero, and holds nothing else.
-    pub const ABSENT: Self = Self { low: 0, width: 0 };
+    pub(crate) const ABSENT: Self = Self { low: 0, width: 0 };
 
     pub const fn new(low: u32, high: u32) -> Self {
         Self { low, width: high - low + 1 }
@@ -30,27 +30,27 @@ impl Field {
 pub(super) struct Word(pub u128);
 
 impl Word {
-    pub fn get(self, field: Field) -> u32 {
+    pub(crate) fn get(self, field: Field) -> u32 {
         ((self.0 >> field.low) as u64 & ((1 << field.width) - 1)) as u32
     }
 
-    pub fn is_set(self, field: Field) -> bool {
+    pub(crate) fn is_set(self, field: Field) -> bool {
         self.get(field) != 0
     }
 
     /// A value that is cut into fields, from its least significant bit.
-    pub fn gather(self, fields: &[Field]) -> u32 {
+    pub(crate) fn gather(self, fields: &[Field]) -> u32 {
         fields.iter().rev().fold(0, |value, &field| value << field.width | self.get(field))
     }
 
     /// Into a field that is still zero.
-    pub fn put(&mut self, field: Field, value: impl Into<u32>) -> Result<(), Fault> {
+    pub(crate) fn put(&mut self, field: Field, value: impl Into<u32>) -> Result<(), Fault> {
         let value = u64::from(value.into());
         self.0 |= u128::from(value) << field.low;
         if value >> field.width == 0 { Ok(()) } else { Err("a value does not fit its field") }
     }
 
-    pub fn scatter(&mut self, fields: &[Field], mut value: u32) -> Result<(), Fault> {
+    pub(crate) fn scatter(&mut self, fields: &[Field], mut value: u32) -> Result<(), Fault> {
         let (&last, others) = fields.split_last().expect("a value has a field");
         for &field in others {
             self.put(field, value & ((1 << field.width) - 1))?;
@@ -120,15 +120,15 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    pub const DESTINATION: Self = Self { low: 48, odd_byte: Field::bit(33) };
-    pub const SOURCES: [Self; 3] = [Self { low: 64, odd_byte: Field::bit(87) }, Self::even(96), Self::even(112)];
+    pub(crate) const DESTINATION: Self = Self { low: 48, odd_byte: Field::bit(33) };
+    pub(crate) const SOURCES: [Self; 3] = [Self { low: 64, odd_byte: Field::bit(87) }, Self::even(96), Self::even(112)];
 
     const fn even(low: u32) -> Self {
         Self { low, odd_byte: Field::ABSENT }
     }
 
     /// In an instruction with three sources.
-    pub const fn without_odd_bytes(self) -> Self {
+    pub(crate) const fn without_odd_bytes(self) -> Self {
         Self::even(self.low)
     }
 
@@ -136,11 +136,11 @@ impl Slot {
         Field::new(self.low + low, self.low + high)
     }
 
-    pub const fn horizontal(self) -> Field {
+    pub(crate) const fn horizontal(self) -> Field {
         self.part(0, 1)
     }
 
-    pub const fn is_general(self) -> Field {
+    pub(crate) const fn is_general(self) -> Field {
         self.part(2, 2)
     }
 
@@ -148,20 +148,20 @@ impl Slot {
         self.part(8, 15)
     }
 
-    pub const fn address_word(self) -> Field {
+    pub(crate) const fn address_word(self) -> Field {
         self.part(12, 15)
     }
 
     /// Of an instruction with three sources.
-    pub const fn immediate(self) -> Field {
+    pub(crate) const fn immediate(self) -> Field {
         self.part(0, 15)
     }
 
-    pub const fn byte(self, gpu: Gpu) -> [Field; 2] {
+    pub(crate) const fn byte(self, gpu: Gpu) -> [Field; 2] {
         [self.lowest_bit(gpu), self.part(3, 7)]
     }
 
-    pub const fn address_offset(self, gpu: Gpu) -> [Field; 2] {
+    pub(crate) const fn address_offset(self, gpu: Gpu) -> [Field; 2] {
         [self.lowest_bit(gpu), self.part(2, 11)]
     }
 
@@ -170,7 +170,7 @@ impl Slot {
     }
 
     /// Whether its offsets count pairs of bytes.
-    pub const fn counts_pairs(self, gpu: Gpu) -> bool {
+    pub(crate) const fn counts_pairs(self, gpu: Gpu) -> bool {
         matches!(gpu, Gpu::Xe2) && self.odd_byte.width == 0
     }
 }
@@ -203,7 +203,7 @@ impl Source {
     }
 
     /// All ones stand for rows with addresses of their own.
-    pub const fn vertical(&self, gpu: Gpu) -> Field {
+    pub(crate) const fn vertical(&self, gpu: Gpu) -> Field {
         Field::new(self.vertical, self.vertical + if matches!(gpu, Gpu::Dg2) { 3 } else { 2 })
     }
 }
@@ -214,35 +214,36 @@ pub(super) const SOURCES: [Source; 2] = [Source::new(40, 46, 44, 80), Source::ne
 pub(super) mod three {
     use super::Field;
 
-    pub const IS_FLOAT: Field = Field::bit(39);
-    pub const DESTINATION_TYPE: Field = Field::new(36, 38);
-    pub const DESTINATION_STRIDE: Field = Field::bit(48);
-    pub const TYPES: [Field; 3] = [Field::new(40, 42), Field::new(88, 90), Field::new(80, 82)];
-    pub const IS_IMMEDIATE: [Field; 3] = [Field::bit(46), Field::ABSENT, Field::bit(47)];
-    pub const ABS: [Field; 3] = [Field::bit(44), Field::bit(86), Field::bit(84)];
-    pub const NEGATE: [Field; 3] = [Field::bit(45), Field::bit(87), Field::bit(85)];
+    pub(crate) const IS_FLOAT: Field = Field::bit(39);
+    pub(crate) const DESTINATION_TYPE: Field = Field::new(36, 38);
+    pub(crate) const DESTINATION_STRIDE: Field = Field::bit(48);
+    pub(crate) const TYPES: [Field; 3] = [Field::new(40, 42), Field::new(88, 90), Field::new(80, 82)];
+    pub(crate) const IS_IMMEDIATE: [Field; 3] = [Field::bit(46), Field::ABSENT, Field::bit(47)];
+    pub(crate) const ABS: [Field; 3] = [Field::bit(44), Field::bit(86), Field::bit(84)];
+    pub(crate) const NEGATE: [Field; 3] = [Field::bit(45), Field::bit(87), Field::bit(85)];
     /// The third source has none.
-    pub const VERTICAL: [[Field; 2]; 2] = [[Field::bit(35), Field::bit(43)], [Field::bit(83), Field::bit(91)]];
-    pub const VERTICAL_STRIDES: [u8; 4] = [0, 1, 4, 8];
+    pub(crate) const VERTICAL: [[Field; 2]; 2] = [[Field::bit(35), Field::bit(43)], [Field::bit(83), Field::bit(91)]];
+    pub(crate) const VERTICAL_STRIDES: [u8; 4] = [0, 1, 4, 8];
 }
 
 pub(super) mod send {
     use super::Field;
 
-    pub const UNFUSED: Field = Field::bit(33);
-    pub const ENDS_THREAD: Field = Field::bit(34);
-    pub const DESCRIPTOR_IN_REGISTER: Field = Field::bit(48);
-    pub const EXTENDED_IN_REGISTER: Field = Field::bit(49);
-    pub const DESCRIPTOR: [Field; 5] =
+    pub(crate) const UNFUSED: Field = Field::bit(33);
+    pub(crate) const ENDS_THREAD: Field = Field::bit(34);
+    pub(crate) const DESCRIPTOR_IN_REGISTER: Field = Field::bit(48);
+    pub(crate) const EXTENDED_IN_REGISTER: Field = Field::bit(49);
+    pub(crate) const DESCRIPTOR: [Field; 5] =
         [Field::new(81, 91), Field::new(113, 121), Field::new(51, 55), Field::new(67, 71), Field::new(122, 123)];
-    pub const SECOND_LENGTH: Field = Field::new(99, 103);
+    pub(crate) const SECOND_LENGTH: Field = Field::new(99, 103);
     /// From bit 11 of the extended descriptor.
-    pub const EXTENDED: [Field; 4] = [Field::new(35, 47), Field::new(64, 65), Field::new(96, 97), Field::new(124, 127)];
+    pub(crate) const EXTENDED: [Field; 4] =
+        [Field::new(35, 47), Field::new(64, 65), Field::new(96, 97), Field::new(124, 127)];
     /// These two take the place of some of its bits when it is in a register.
-    pub const EXTENDED_IS_SURFACE: Field = Field::bit(39);
-    pub const EXTENDED_REGISTER: Field = Field::new(40, 42);
+    pub(crate) const EXTENDED_IS_SURFACE: Field = Field::bit(39);
+    pub(crate) const EXTENDED_REGISTER: Field = Field::new(40, 42);
     /// The bits that then hold an offset, for Xe2's global memory.
-    pub const OFFSET_BITS: u32 = 0xfff8_f000;
+    pub(crate) const OFFSET_BITS: u32 = 0xfff8_f000;
 }
 
 /// The code of a stride of 0, 1, 2, 4 and so on.

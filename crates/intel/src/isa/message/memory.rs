@@ -30,7 +30,7 @@ coded! {
 
 impl Atomic {
     /// The rows of data that it takes.
-    pub const fn operands(self) -> u32 {
+    pub(crate) const fn operands(self) -> u32 {
         match self {
             Self::Increment | Self::Decrement | Self::Load => 0,
             Self::CompareExchange | Self::FloatCompareExchange => 2,
@@ -89,7 +89,7 @@ const VECTOR_LENGTHS: [u8; 8] = [1, 2, 3, 4, 8, 16, 32, 64];
 
 impl Lsc {
     /// The policy that goes past both caches.
-    pub const fn uncached(gpu: Gpu) -> u8 {
+    pub(crate) const fn uncached(gpu: Gpu) -> u8 {
         if matches!(gpu, Gpu::Dg2) { 1 } else { 2 }
     }
 

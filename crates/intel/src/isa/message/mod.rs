@@ -103,7 +103,7 @@ const BINDLESS_INDEX: u32 = 252;
 
 impl Send {
     /// The dword of `a0` in which [`Send::new`] expects the offset of a surface state.
-    pub const SURFACE_DWORD: u8 = 1;
+    pub(crate) const SURFACE_DWORD: u8 = 1;
 
     pub fn new(gpu: Gpu, message: Message, lengths: Lengths) -> Self {
         let (unit, (descriptor, extended), surface) = match message {
@@ -150,7 +150,7 @@ impl Send {
     }
 
     /// The same with what it takes from the dwords of `a0`, and the offset of its surface state if it has one there.
-    pub fn resolve(mut self, address: impl Fn(u8) -> u32) -> (Self, Option<u32>) {
+    pub(crate) fn resolve(mut self, address: impl Fn(u8) -> u32) -> (Self, Option<u32>) {
         if self.descriptor_in_register {
             self.set_whole_descriptor(address(0));
         }
@@ -161,16 +161,16 @@ impl Send {
         (self, extended.filter(|_| self.extended_is_surface).map(|bits| bits & !63))
     }
 
-    pub fn reads_address(&self) -> bool {
+    pub(crate) fn reads_address(&self) -> bool {
         self.descriptor_in_register || self.extended_register.is_some()
     }
 
     /// With the lengths, as the instruction or `a0` holds it.
-    pub fn whole_descriptor(&self) -> u32 {
+    pub(crate) fn whole_descriptor(&self) -> u32 {
         self.descriptor | u32::from(self.lengths.first) << 25 | u32::from(self.lengths.response) << 20
     }
 
-    pub fn whole_extended(&self) -> u32 {
+    pub(crate) fn whole_extended(&self) -> u32 {
         self.extended | u32::from(self.lengths.second) << 6
     }
 

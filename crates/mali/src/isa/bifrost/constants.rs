@@ -89,13 +89,13 @@ pub struct Pool(SmallVec<[Fau; 8]>);
 
 impl Pool {
     /// Whether a clause of `tuples` tuples has room for these constants, and for `more`.
-    pub fn has_room(&self, more: Fau, tuples: usize) -> bool {
+    pub(crate) fn has_room(&self, more: Fau, tuples: usize) -> bool {
         let is_crowded = self.0.len() + tuples >= MOST_ITEMS;
         let is_new = || more.fixed_selector().is_none() && self.0.iter().all(|entry| entry.joined(more).is_none());
         !is_crowded || self.0.len() + usize::from(is_new()) + tuples <= MOST_ITEMS
     }
 
-    pub fn add(&mut self, fau: Fau) {
+    pub(crate) fn add(&mut self, fau: Fau) {
         if fau.fixed_selector().is_none() {
             let holds_all = self.0.iter().any(|&entry| entry.joined(fau) == Some(entry));
             match self.0.iter_mut().find_map(|entry| entry.joined(fau).map(|joined| (entry, joined))) {

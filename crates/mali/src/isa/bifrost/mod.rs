@@ -20,7 +20,7 @@ pub use tuple::{Tuple, UNITS, can_take_fma_result, can_take_previous_result, for
 use super::{Table, Traits};
 
 /// The slots that any message may use.
-pub const GENERAL_SLOTS: u8 = 6;
+pub(crate) const GENERAL_SLOTS: u8 = 6;
 
 pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
     Table::parse(include_str!("bifrost.table"), |form| {

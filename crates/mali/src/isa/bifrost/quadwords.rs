@@ -113,7 +113,7 @@ fn low_bits(count: u32) -> u128 {
 }
 
 impl Parts {
-    pub fn pack(&self, out: &mut Vec<u8>) {
+    pub(crate) fn pack(&self, out: &mut Vec<u8>) {
         let (layouts, free) = (LAYOUTS[self.tuples.len() - 1], free_constants(self.tuples.len()));
         let pairs = self.constants.get(free..).unwrap_or_default().chunks(2);
         let count = layouts.len() + pairs.len();
@@ -142,7 +142,7 @@ impl Parts {
     }
 
     /// The clause at the start of `quadwords`, and how many it takes.
-    pub fn unpack(quadwords: &[[u8; 16]]) -> Option<(Self, usize)> {
+    pub(crate) fn unpack(quadwords: &[[u8; 16]]) -> Option<(Self, usize)> {
         let at = |index: usize| quadwords.get(index).map(|&bytes| u128::from_le_bytes(bytes));
         let fits = |layouts: &&[Layout]| {
             layouts.iter().enumerate().all(|(index, &(tag, pieces))| {

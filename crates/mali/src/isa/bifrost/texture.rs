@@ -22,7 +22,7 @@ pub struct Indices {
 
 impl Indices {
     /// As many of the known indices as the word can hold.
-    pub fn fitting(texture: Option<u32>, sampler: Option<u32>) -> Self {
+    pub(crate) fn fitting(texture: Option<u32>, sampler: Option<u32>) -> Self {
         let [texture, sampler] = [texture, sampler].map(|index| index.filter(|&it| it < 128).map(|it| it as u8));
         Self { texture, sampler: sampler.filter(|&it| it < 16 || texture.is_none_or(|texture| texture == it)) }
     }
@@ -100,7 +100,7 @@ impl TextureOperation {
 
     /// How many staging registers it reads. They hold, each only if it is needed: z, the level of detail, the depth to
     /// compare with, the layer, the offsets, the sampler and the texture.
-    pub fn staged_words(self) -> u8 {
+    pub(crate) fn staged_words(self) -> u8 {
         let indices = u8::from(self.indices.texture.is_none()) + u8::from(self.indices.sampler.is_none());
         let (z, extras) = (u8::from(self.shape == Shape::D3), [self.shadow, self.array, self.offset].map(u8::from));
         let level = match self.kind {
@@ -113,7 +113,7 @@ impl TextureOperation {
         z + level + extras.iter().sum::<u8>() + indices
     }
 
-    pub fn result_words(self) -> u8 {
+    pub(crate) fn result_words(self) -> u8 {
         if self.format.is_narrow() { 2 } else { 4 }
     }
 }

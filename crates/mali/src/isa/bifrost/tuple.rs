@@ -46,7 +46,7 @@ pub fn can_take_previous_result(form: &Form, source: usize) -> bool {
 
 impl Fau {
     /// These words, and those that an instruction in this form needs.
-    pub fn and_all(self, form: &Form, inst: &Inst) -> Option<Self> {
+    pub(crate) fn and_all(self, form: &Form, inst: &Inst) -> Option<Self> {
         let is_free = |index: usize| form.unit == Unit::Fma && form.sources[index].selectors & 1 << STAGE != 0;
         let mut fau = self;
         for (index, source) in inst.sources.iter().enumerate() {
