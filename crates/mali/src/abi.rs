@@ -16,6 +16,8 @@ pub(crate) const DESCRIPTOR_BYTES: u32 = 32;
 /// The registers of a thread that has only 32.
 pub const HALF_THE_REGISTERS: u64 = 0xffff_0000_0000_ffff;
 
+/// The rasterizer takes no larger 1/w. Clamping to it keeps a vertex in the eye's plane finite.
+pub(crate) const MOST_INVERSE_W: f32 = 32768.0;
 /// The viewport that shaders are simulated with.
 pub const VIEWPORT_SCALE: [f32; 3] = [320.0, 240.0, 0.75];
 pub const VIEWPORT_OFFSET: [f32; 3] = [352.0, 256.0, 0.125];

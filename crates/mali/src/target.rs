@@ -9,14 +9,11 @@ use prismc_machine::target::{
 };
 use prismc_workload::{Outcome, Output, Outputs, RunError, Workload};
 
-use crate::abi::{StageAbi, VIEWPORT_OFFSET, VIEWPORT_SCALE, Varying};
+use crate::abi::{MOST_INVERSE_W, StageAbi, VIEWPORT_OFFSET, VIEWPORT_SCALE, Varying};
 use crate::backend::{self, Binary};
 use crate::isa::Architecture;
 use crate::stats::{self, Foreign, Measured};
 use crate::{Gpu, emit, sim};
-
-/// What 1/w is clamped to, so that a vertex in the eye's plane stays finite.
-const LARGEST_INVERSE_W: f32 = 32768.0;
 
 /// For the reference, since what it makes keeps the chip.
 impl Target for &'static Gpu {
@@ -155,8 +152,8 @@ fn to_window_coordinates(outputs: &mut Outputs) {
     let Some(w) = outputs.get_mut(&Output::Position(3)) else {
         return outputs.retain(|output, _| !matches!(output, Output::Position(_)));
     };
-    let bounded_below = float(Alu::FMax, [float(Alu::FRcp, [*w, 0, 0]), (-LARGEST_INVERSE_W).to_bits(), 0]);
-    let inverse = float(Alu::FMin, [bounded_below, LARGEST_INVERSE_W.to_bits(), 0]);
+    let bounded_below = float(Alu::FMax, [float(Alu::FRcp, [*w, 0, 0]), (-MOST_INVERSE_W).to_bits(), 0]);
+    let inverse = float(Alu::FMin, [bounded_below, MOST_INVERSE_W.to_bits(), 0]);
     *w = inverse;
     for (axis, (scale, offset)) in (0..).zip(VIEWPORT_SCALE.into_iter().zip(VIEWPORT_OFFSET)) {
         outputs.entry(Output::Position(axis)).and_modify(|clip| {

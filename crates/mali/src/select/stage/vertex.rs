@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prismc_ir::{Builtin, Slot};
 use prismc_machine::{InstId, Kind, Operand, Temp};
 
-use crate::abi::{PlacedVarying, StageAbi, Uniform, Varying, VertexAbi};
+use crate::abi::{MOST_INVERSE_W, PlacedVarying, StageAbi, Uniform, Varying, VertexAbi};
 use crate::backend::given::int;
 use crate::isa::{Access, Name, Op, Ty};
 use crate::select::memory::access_type;
@@ -13,8 +13,6 @@ use crate::select::source::Source;
 use crate::select::values::Words;
 use crate::select::{Result, Selector, unsupported};
 
-/// The rasterizer takes no larger 1/w.
-const MOST_INVERSE_W: f32 = 32768.0;
 /// On Valhall: the vertex's index in the buffers of the table that is named so.
 const OUTPUT_INDEX_REGISTER: u8 = 59;
 const OUTPUT_TABLE: u8 = 13;
