@@ -16,9 +16,10 @@
 //! mention no lane-file temporary.
 //!
 //! **Neither graph may have a critical edge**, that is one from a block with several successors to a block with
-//! several predecessors, or with phis, in that graph. So an `if` always has an `else` block, and each `break` and `continue` a block
-//! of its own. Blocks that stay empty cost nothing once the target removes them after allocation. Blocks are in layout
-//! order; only a loop's back edges go backwards, and a loop's first predecessor is its one entry edge.
+//! several predecessors, or with phis, in that graph. So an `if` always has an `else` block, and each `break` and
+//! `continue` a block of its own. Blocks that stay empty cost nothing once the target removes them after allocation.
+//! Blocks are in layout order; only a loop's back edges go backwards, and a loop's first predecessor is its one entry
+//! edge.
 //!
 //! # Lanes that are switched off
 //!
