@@ -19,7 +19,6 @@ pub const VGPR: File = File(1);
 
 pub const VCC: machine::Reg = machine::Reg(Reg::VCC.0);
 pub const M0: machine::Reg = machine::Reg(Reg::M0.0);
-pub const NULL: machine::Reg = machine::Reg(Reg::NULL.0);
 pub const EXEC: machine::Reg = machine::Reg(Reg::EXEC.0);
 pub const SCC: machine::Reg = machine::Reg(Reg::SCC.0);
 /// The first VGPR.

@@ -15,7 +15,7 @@
 
 mod description;
 
-pub use description::{EXEC, M0, NULL, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs, vgprs};
+pub use description::{EXEC, M0, Op, Rdna2, SCC, SGPR, V0, VCC, VGPR, sgprs, vgprs};
 
 use prismc_ir::Shader;
 use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE, TargetError};
