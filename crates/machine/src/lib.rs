@@ -36,5 +36,7 @@ pub use mir::{
     Block, BlockId, Builder, Constraint, File, Function, Graph, Inst, InstId, Kind, Operand, Part, Reg, RegClass, Temp,
     Value,
 };
-pub use pipeline::{Allocation, Options, Scheduled, Unscheduled, assign_registers};
-pub use verify::verify;
+pub use pipeline::{Allocation, Options, Scheduled, Unscheduled};
+
+use pipeline::assign_registers;
+use verify::verify;

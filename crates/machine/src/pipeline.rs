@@ -8,12 +8,12 @@ use crate::schedule::schedule;
 use crate::spill::{Spills, move_to_lanes, spill};
 use crate::{Error, File, Function, Kind, Machine, Reg, Registers, SpillArea, verify};
 
-/// Which optional steps [`assign_registers`] takes.
+/// Which optional steps `assign_registers` takes.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Reorder instructions for occupancy and latency.
     pub schedule: bool,
-    /// [`verify`] the input and prove the allocation. By default, in debug builds.
+    /// Verify the input and prove the allocation. By default, in debug builds.
     pub check: bool,
 }
 
@@ -23,7 +23,7 @@ impl Default for Options {
     }
 }
 
-/// What [`assign_registers`] needed. The arrays count units, by [`File::index`].
+/// What `assign_registers` needed. The arrays count units, by [`File::index`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Allocation {
     /// From the file's first register to the last one in use, reserved ones included and special ones not.
@@ -42,7 +42,7 @@ pub struct Allocation {
 ///
 /// Afterwards only [`Kind::Op`], [`Kind::Copy`], [`Kind::Swap`], [`Kind::Spill`] and [`Kind::Reload`] remain.
 /// `observe` sees the function after each of `schedule`, `spill` and `allocate`.
-pub fn assign_registers<M: Machine>(
+pub(crate) fn assign_registers<M: Machine>(
     func: &mut Function<M::Op>,
     machine: &M,
     options: &Options,
@@ -53,7 +53,7 @@ pub fn assign_registers<M: Machine>(
     scheduled.assign_registers(func, machine, observe)
 }
 
-/// [`assign_registers`] in steps, for a target that sizes its files by what a function needs.
+/// `assign_registers` in steps, for a target that sizes its files by what a function needs.
 pub struct Unscheduled(Liveness);
 
 impl Unscheduled {

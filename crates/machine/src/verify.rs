@@ -13,7 +13,7 @@ fn require(holds: bool, otherwise: &'static str) -> Check {
 }
 
 /// Checks what the passes of this crate rely on, and names the first instruction or block that breaks a rule.
-pub fn verify<M: Machine>(func: &Function<M::Op>, machine: &M) -> Result<(), Error> {
+pub(crate) fn verify<M: Machine>(func: &Function<M::Op>, machine: &M) -> Result<(), Error> {
     let registers = machine.registers();
     let mut defined = vec![false; func.temp_count()];
     for block in func.block_ids() {
