@@ -1,5 +1,6 @@
 //! What prismc's back ends share: machine IR, scheduling, spilling and register allocation.
 
+pub mod abi;
 mod allocate;
 pub mod anatomy;
 mod bits;
@@ -27,6 +28,7 @@ pub mod trace;
 pub mod variables;
 mod verify;
 
+pub use bits::each_bit;
 pub use dead_code::remove_dead_code;
 pub use error::Error;
 pub use machine::{FileInfo, Machine, OccupancyStep, OpInfo, Registers, SpillArea};
@@ -34,6 +36,7 @@ pub use mir::{
     Block, BlockId, Builder, Constraint, File, Function, Graph, Inst, InstId, Kind, Operand, Part, Reg, RegClass, Temp,
     Value,
 };
-pub use pipeline::{Allocation, Options, Scheduled, Unscheduled, assign_registers};
-pub use preset_phis::preset_phis;
-pub use verify::verify;
+pub use pipeline::{Allocation, Options, Scheduled, Unscheduled};
+
+use pipeline::assign_registers;
+use verify::verify;

@@ -5,15 +5,19 @@
 
 use std::ops::Range;
 
+pub use prismc_machine::abi::ComputeAbi;
+
 use crate::Gpu;
 use crate::isa::{Format, Op};
 
 /// The words of fast-access uniforms (FAU).
 pub const UNIFORM_WORDS: usize = 128;
-pub const DESCRIPTOR_BYTES: u32 = 32;
+pub(crate) const DESCRIPTOR_BYTES: u32 = 32;
 /// The registers of a thread that has only 32.
 pub const HALF_THE_REGISTERS: u64 = 0xffff_0000_0000_ffff;
 
+/// The rasterizer takes no larger 1/w. Clamping to it keeps a vertex in the eye's plane finite.
+pub(crate) const MOST_INVERSE_W: f32 = 32768.0;
 /// The viewport that shaders are simulated with.
 pub const VIEWPORT_SCALE: [f32; 3] = [320.0, 240.0, 0.75];
 pub const VIEWPORT_OFFSET: [f32; 3] = [352.0, 256.0, 0.125];
@@ -63,19 +67,7 @@ pub enum Uniform {
     Layer,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StageAbi {
-    Compute(ComputeAbi),
-    Vertex(VertexAbi),
-    Fragment(FragmentAbi),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ComputeAbi {
-    pub workgroup_size: [u32; 3],
-    /// Of one workgroup.
-    pub shared_bytes: u32,
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// The attribute with index `n` is the one at location `n`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

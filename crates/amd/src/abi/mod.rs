@@ -3,23 +3,25 @@
 //! The convention is of the same kind as that of Mesa's RADV driver, and [`Metadata`] can describe
 //! RADV's binaries as well as ours. `docs/rdna2-abi.md` gives the prologue of each stage.
 
+mod descriptors;
+
+pub use descriptors::{
+    Binding, COMBINED_SAMPLER_OFFSET, DescriptorKind, DescriptorLayout, FMASK_OFFSET, PlacedBinding,
+};
+
 use bitflags::bitflags;
 
 use crate::isa::WaveSize;
 
 /// The high half of every 32-bit pointer in a user SGPR. `s_movk_i32 sN, 0x8000` makes it.
-pub const POINTER_HIGH: u32 = 0xffff_8000;
+pub(crate) const POINTER_HIGH: u32 = 0xffff_8000;
 /// Added, with the carry, to the high half of the scratch base: it turns the flags in the top
 /// 16 bits of that word into the top bits of an address.
-pub const SCRATCH_HIGH_ADDEND: u32 = 0x7fff_0000;
+pub(crate) const SCRATCH_HIGH_ADDEND: u32 = 0x7fff_0000;
 /// Bytes from one vertex to the next in the one vertex buffer.
-pub const VERTEX_STRIDE: u32 = 32 * ATTRIBUTE_BYTES;
+pub(crate) const VERTEX_STRIDE: u32 = 32 * ATTRIBUTE_BYTES;
 /// Bytes of one attribute: the one at location `n` is four dwords at `n * ATTRIBUTE_BYTES`.
-pub const ATTRIBUTE_BYTES: u32 = 16;
-/// Where the FMASK descriptor lies in a sampled image or a combined image and sampler.
-pub const FMASK_OFFSET: u32 = 32;
-/// Where the sampler lies in a combined image and sampler.
-pub const COMBINED_SAMPLER_OFFSET: u32 = 80;
+pub(crate) const ATTRIBUTE_BYTES: u32 = 16;
 
 /// What the driver must know to launch a shader's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +43,7 @@ pub struct Metadata {
     pub lds_bytes: u32,
     /// Scratch bytes of one lane. When it is not zero, the wave gets a scratch offset SGPR.
     pub scratch_bytes: u32,
-    /// What each user SGPR holds, in order from [`StageAbi::first_user_sgpr`].
+    /// What each user SGPR holds, in order from [`Metadata::first_user_sgpr`].
     pub user_sgprs: Vec<UserSgpr>,
     /// Where each binding lies in its descriptor set.
     pub descriptors: DescriptorLayout,
@@ -69,13 +71,29 @@ impl Metadata {
         if self.wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
+    /// The SGPR that holds the first of [`Metadata::user_sgprs`].
+    pub fn first_user_sgpr(&self) -> u32 {
+        match self.stage {
+            StageAbi::Vertex(_) => 8,
+            StageAbi::Compute(_) | StageAbi::Fragment(_) => 0,
+        }
+    }
+
+    /// How many user SGPRs the hardware can load.
+    pub(crate) fn max_user_sgprs(&self) -> usize {
+        match self.stage {
+            StageAbi::Compute(_) => 16,
+            StageAbi::Vertex(_) | StageAbi::Fragment(_) => 32,
+        }
+    }
+
     /// Every SGPR that holds a value when a wave starts, with its number.
-    pub fn input_sgprs(&self) -> Vec<(u32, InputSgpr)> {
+    pub(crate) fn input_sgprs(&self) -> Vec<(u32, InputSgpr)> {
         use InputSgpr::*;
         let scratch = (self.scratch_bytes > 0).then_some(ScratchOffset);
         let user = self.user_sgprs.iter().map(|&sgpr| User(sgpr));
-        let mut inputs: Vec<_> = (self.stage.first_user_sgpr()..).zip(user).collect();
-        let next = self.stage.first_user_sgpr() + inputs.len() as u32;
+        let mut inputs: Vec<_> = (self.first_user_sgpr()..).zip(user).collect();
+        let next = self.first_user_sgpr() + inputs.len() as u32;
         match &self.stage {
             StageAbi::Compute(compute) => {
                 let ids = (0..3).filter(|&axis| compute.workgroup_id[usize::from(axis)]).map(WorkgroupId);
@@ -110,7 +128,7 @@ pub struct FloatMode {
 
 impl FloatMode {
     /// The mode of our code.
-    pub const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true, truncates_16_64: false };
+    pub(crate) const KEEP_DENORMALS: Self = Self { denormals_32: true, denormals_16_64: true, truncates_16_64: false };
     /// The mode of Mesa's code, unless the shader asks for another.
     pub const FLUSH_32: Self = Self { denormals_32: false, denormals_16_64: true, truncates_16_64: false };
 }
@@ -167,33 +185,7 @@ pub enum InputSgpr {
 }
 
 /// The part of the convention that depends on the stage.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StageAbi {
-    /// A compute shader.
-    Compute(ComputeAbi),
-    /// A vertex shader, run as an NGG primitive shader in passthrough mode.
-    Vertex(VertexAbi),
-    /// A fragment shader.
-    Fragment(FragmentAbi),
-}
-
-impl StageAbi {
-    /// The SGPR that holds the first of [`Metadata::user_sgprs`].
-    pub fn first_user_sgpr(&self) -> u32 {
-        match self {
-            Self::Vertex(_) => 8,
-            Self::Compute(_) | Self::Fragment(_) => 0,
-        }
-    }
-
-    /// How many user SGPRs the hardware can load.
-    pub fn max_user_sgprs(&self) -> usize {
-        match self {
-            Self::Compute(_) => 16,
-            Self::Vertex(_) | Self::Fragment(_) => 32,
-        }
-    }
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// The inputs of a compute shader. The local invocation id is in `v0`, `v1` and `v2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -206,7 +198,7 @@ pub struct ComputeAbi {
     pub group_info: bool,
 }
 
-/// The outputs of a vertex shader.
+/// The outputs of a vertex shader, which runs as an NGG primitive shader in passthrough mode.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VertexAbi {
     /// What `param0`, `param1`, ... carry.
@@ -225,16 +217,16 @@ pub struct VertexAbi {
 
 impl VertexAbi {
     /// The VGPR with the lane's primitive, in the form that `exp prim` takes.
-    pub const PRIMITIVE_VGPR: u32 = 0;
+    pub(crate) const PRIMITIVE_VGPR: u32 = 0;
     /// The VGPR with the id of the lane's primitive.
-    pub const PRIMITIVE_ID_VGPR: u32 = 2;
+    pub(crate) const PRIMITIVE_ID_VGPR: u32 = 2;
     /// The VGPR with the vertex index less the base vertex.
-    pub const VERTEX_ID_VGPR: u32 = 5;
+    pub(crate) const VERTEX_ID_VGPR: u32 = 5;
     /// The VGPR with the instance index less the base instance.
-    pub const INSTANCE_ID_VGPR: u32 = 8;
+    pub(crate) const INSTANCE_ID_VGPR: u32 = 8;
 
     /// What `pos0`, `pos1`, ... carry. The last one is exported with `done`.
-    pub fn position_exports(&self) -> Vec<PositionExport> {
+    pub(crate) fn position_exports(&self) -> Vec<PositionExport> {
         let miscellaneous = self.point_size || self.layer || self.viewport_index;
         let distances = (0..self.clip_distances + self.cull_distances).step_by(4).map(PositionExport::Distances);
         let fixed = [Some(PositionExport::Position), miscellaneous.then_some(PositionExport::Miscellaneous)];
@@ -298,7 +290,7 @@ pub struct FragmentAbi {
 
 impl FragmentAbi {
     /// Whether the hardware waits for an export, if only to learn which pixels are left.
-    pub fn must_export(&self) -> bool {
+    pub(crate) fn must_export(&self) -> bool {
         self.discards || self.depth || self.stencil || self.sample_mask || !self.colors.is_empty()
     }
 }
@@ -356,7 +348,7 @@ impl PixelInputs {
     }
 
     /// The number of VGPRs that these inputs fill.
-    pub fn vgpr_count(self) -> u32 {
+    pub(crate) fn vgpr_count(self) -> u32 {
         let barycentric_pairs = (self.bits() & 0x7f).count_ones();
         self.bits().count_ones() + barycentric_pairs + u32::from(self.contains(Self::PERSP_PULL_MODEL))
     }
@@ -391,149 +383,9 @@ pub enum ColorFormat {
     Sint16,
 }
 
-/// What a binding holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum DescriptorKind {
-    /// A uniform or storage buffer.
-    Buffer,
-    /// A uniform or storage texel buffer.
-    TexelBuffer,
-    /// A sampler.
-    Sampler,
-    /// A storage image.
-    StorageImage,
-    /// A sampled image or an input attachment, then its FMASK.
-    SampledImage,
-    /// A sampled image, its FMASK, and a sampler at [`COMBINED_SAMPLER_OFFSET`].
-    CombinedImageSampler,
-}
-
-impl DescriptorKind {
-    /// Bytes from one element of a binding to the next.
-    pub fn stride(self) -> u32 {
-        match self {
-            Self::Buffer | Self::TexelBuffer | Self::Sampler => 16,
-            Self::StorageImage => 32,
-            Self::SampledImage => 64,
-            Self::CombinedImageSampler => 96,
-        }
-    }
-
-    fn alignment(self) -> u32 {
-        self.stride().min(32)
-    }
-}
-
-/// One binding that a shader declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Binding {
-    /// The descriptor set.
-    pub set: u32,
-    /// The binding number.
-    pub binding: u32,
-    /// What it holds.
-    pub kind: DescriptorKind,
-    /// The number of array elements; 1 when it is no array.
-    pub count: u32,
-}
-
-impl Binding {
-    fn key(&self) -> (u32, u32, bool) {
-        (self.set, self.binding, self.kind == DescriptorKind::Buffer)
-    }
-}
-
-/// A binding with its place in its set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PlacedBinding {
-    /// The binding.
-    pub binding: Binding,
-    /// The byte offset of its first element from the set's pointer.
-    pub offset: u32,
-}
-
-impl PlacedBinding {
-    /// Bytes from one element to the next.
-    pub fn stride(&self) -> u32 {
-        self.binding.kind.stride()
-    }
-
-    /// The byte offset of the first element's sampler, for a binding that has one.
-    pub fn sampler_offset(&self) -> u32 {
-        let combined = self.binding.kind == DescriptorKind::CombinedImageSampler;
-        self.offset.saturating_add(if combined { COMBINED_SAMPLER_OFFSET } else { 0 })
-    }
-}
-
-/// The layout of all descriptor sets of a shader.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct DescriptorLayout {
-    /// Sorted by set and binding.
-    bindings: Vec<PlacedBinding>,
-}
-
-impl DescriptorLayout {
-    /// Lays out bindings as RADV does: by number, but with those aligned like the set's last
-    /// binding after all others. An image and a sampler declared on one binding become a combined one.
-    /// A buffer keeps a place of its own, since source from OpenGL numbers buffers and images apart.
-    pub fn new(declared: impl IntoIterator<Item = Binding>) -> Self {
-        let mut bindings: Vec<_> = declared.into_iter().map(|binding| PlacedBinding { binding, offset: 0 }).collect();
-        bindings.sort_by_key(|placed| placed.binding.key());
-        bindings.dedup_by(|PlacedBinding { binding: alias, .. }, PlacedBinding { binding: kept, .. }| {
-            let same = alias.key() == kept.key();
-            if same {
-                kept.count = kept.count.max(alias.count);
-                if kept.kind != alias.kind {
-                    kept.kind = DescriptorKind::CombinedImageSampler;
-                }
-            }
-            same
-        });
-        for set in bindings.chunk_by_mut(|a, b| a.binding.set == b.binding.set) {
-            let last_alignment = set[set.len() - 1].binding.kind.alignment();
-            let mut size = 0u32;
-            for late in [false, true] {
-                for placed in set.iter_mut().filter(|p| (p.binding.kind.alignment() == last_alignment) == late) {
-                    placed.offset = size.checked_next_multiple_of(placed.binding.kind.alignment()).unwrap_or(u32::MAX);
-                    size = placed.offset.saturating_add(placed.stride().saturating_mul(placed.binding.count));
-                }
-            }
-        }
-        Self { bindings }
-    }
-
-    /// All bindings, sorted by set and binding.
-    pub fn bindings(&self) -> &[PlacedBinding] {
-        &self.bindings
-    }
-
-    /// The place of the uniform or storage buffer on a binding, or of whatever else is on it.
-    pub fn find(&self, set: u32, binding: u32, is_buffer: bool) -> Option<&PlacedBinding> {
-        let index = self.bindings.binary_search_by_key(&(set, binding, is_buffer), |placed| placed.binding.key());
-        index.ok().map(|index| &self.bindings[index])
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn offsets(kinds: &[(u32, DescriptorKind)]) -> Vec<u32> {
-        let layout =
-            DescriptorLayout::new(kinds.iter().map(|&(binding, kind)| Binding { set: 0, binding, kind, count: 1 }));
-        layout.bindings().iter().map(|placed| placed.offset).collect()
-    }
-
-    #[test]
-    fn descriptors_lie_where_radv_puts_them() {
-        use DescriptorKind::*;
-        let combined = CombinedImageSampler;
-        let kinds = [combined, combined, combined, TexelBuffer, StorageImage, SampledImage, Sampler];
-        assert_eq!(offsets(&(0..).zip(kinds).collect::<Vec<_>>()), [0, 0x60, 0xc0, 0x180, 0x120, 0x140, 0x190]);
-        assert_eq!(offsets(&[(7, StorageImage), (2, Buffer)]), [0, 32]);
-        assert_eq!(offsets(&[(0, Sampler), (0, SampledImage), (1, Buffer)]), [0, 96]);
-        assert_eq!(offsets(&[(0, Buffer), (0, combined)]), [0, 96]);
-    }
 
     #[test]
     fn system_sgprs_follow_the_user_sgprs() {

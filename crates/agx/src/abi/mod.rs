@@ -3,30 +3,35 @@
 //! The convention is that of Mesa's Vulkan driver, so [`Metadata`] describes that driver's binaries as well as ours.
 //! `docs/agx-abi.md` has the rules.
 
+pub mod descriptor;
+
+pub use descriptor::{Descriptor, PlacedBinding, place_bindings};
+
 use std::ops::Range;
 
 use prismc_ir::Stage;
+pub use prismc_machine::abi::ComputeAbi;
 use prismc_machine::trace::Trace;
 use prismc_workload::{NumberKind, Output};
 
 use crate::isa::{Size, TRAP};
 
 /// Programs start at a multiple of this, and Mesa counts constant data in such lines.
-pub const CODE_ALIGNMENT: usize = 128;
+pub(crate) const CODE_ALIGNMENT: usize = 128;
 /// How many follow a program that ends in `stop`.
-pub const TRAPS: usize = 8;
-pub const MOST_SETS: u32 = 8;
-pub const MOST_ATTRIBUTES: usize = 16;
-pub const MOST_SHARED_BYTES: u32 = 32 << 10;
-pub const TEXTURE_STATES: u32 = 32;
+pub(crate) const TRAPS: usize = 8;
+pub(crate) const MOST_SETS: u32 = 8;
+pub(crate) const MOST_ATTRIBUTES: usize = 16;
+pub(crate) const MOST_SHARED_BYTES: u32 = 32 << 10;
+pub(crate) const TEXTURE_STATES: u32 = 32;
 /// The first is the driver's, for fetches.
-pub const SAMPLER_STATES: u32 = 16;
+pub(crate) const SAMPLER_STATES: u32 = 16;
 
 /// The halves at which a vertex shader finds `VertexIndex`, and the instance counted from `BaseInstance`.
-pub const VERTEX_INDEX: u16 = 10;
-pub const INSTANCE: u16 = 12;
+pub(crate) const VERTEX_INDEX: u16 = 10;
+pub(crate) const INSTANCE: u16 = 12;
 /// The bytes from one vertex to the next. Mesa's figures are for a buffer of this stride.
-pub const VERTEX_STRIDE: u32 = 512;
+pub(crate) const VERTEX_STRIDE: u32 = 512;
 /// The half with the samples that are being shaded, if a fragment shader runs for each. It must still hold them at the end.
 pub const SHADED_SAMPLES: u16 = 2;
 
@@ -159,35 +164,24 @@ pub fn driver_uniforms(stage: Stage, attributes: &[u32], sets: u32) -> (Vec<(u16
 /// Offsets in the root table.
 pub mod root {
     /// Compute: the 64-bit address of the three workgroup counts.
-    pub const GROUP_COUNTS_ADDRESS: u32 = 72;
+    pub(crate) const GROUP_COUNTS_ADDRESS: u32 = 72;
     /// 32 bits.
-    pub const VIEW_INDEX: u32 = 72;
+    pub(crate) const VIEW_INDEX: u32 = 72;
     /// A byte for each of four samples: x and then y in sixteenths of a pixel.
-    pub const SAMPLE_POSITIONS: u32 = 76;
+    pub(crate) const SAMPLE_POSITIONS: u32 = 76;
     /// 16 bits: 0xff if the shader is to test depth and stencil after its last discard, and 0 if the epilogue does.
-    pub const TESTED_SAMPLES: u32 = 396;
+    pub(crate) const TESTED_SAMPLES: u32 = 396;
     /// 16 bits: the pipeline's sample mask.
-    pub const SAMPLE_MASK: u32 = 400;
+    pub(crate) const SAMPLE_MASK: u32 = 400;
     /// 16 bits. If it is 1, for a triangle fan, a flat input is the second coefficient and not the third.
-    pub const PROVOKING_VERTEX: u32 = 408;
+    pub(crate) const PROVOKING_VERTEX: u32 = 408;
     /// A byte for each [`Varying::slot`](super::Varying::slot): the index of its first word in a vertex.
     pub const VARYING_INDICES: u32 = 420;
-    pub const PUSH_CONSTANTS: u32 = 488;
-    pub const PUSH_CONSTANT_BYTES: u32 = 256;
+    pub(crate) const PUSH_CONSTANTS: u32 = 488;
+    pub(crate) const PUSH_CONSTANT_BYTES: u32 = 256;
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum StageAbi {
-    Compute(ComputeAbi),
-    Vertex(VertexAbi),
-    Fragment(FragmentAbi),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ComputeAbi {
-    pub workgroup_size: [u32; 3],
-    pub shared_bytes: u32,
-}
+pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
 
 /// What goes from the vertex stage to the fragment stage, with up to four 32-bit components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -228,17 +222,17 @@ pub struct VertexAbi {
 }
 
 impl VertexAbi {
-    pub const FIRST_VARYING: u32 = 4;
+    pub(crate) const FIRST_VARYING: u32 = 4;
 
-    pub fn point_size_index(&self) -> u32 {
+    pub(crate) fn point_size_index(&self) -> u32 {
         Self::FIRST_VARYING + self.varyings.iter().map(|&(_, components)| u32::from(components)).sum::<u32>()
     }
 
-    pub fn layer_index(&self) -> u32 {
+    pub(crate) fn layer_index(&self) -> u32 {
         self.point_size_index() + u32::from(self.point_size)
     }
 
-    pub fn clip_distances_index(&self) -> u32 {
+    pub(crate) fn clip_distances_index(&self) -> u32 {
         self.layer_index() + u32::from(self.layer || self.viewport)
     }
 }
@@ -300,114 +294,5 @@ impl Export {
             Output::Stencil => 6,
             _ => 7,
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Descriptor {
-    /// A 64-bit address, and at [`descriptor::BUFFER_BYTES`] the size.
-    Buffer,
-    /// A texture, a sampler or both; or an input attachment.
-    Sampled,
-    /// A texture to read, and at [`descriptor::WRITABLE`] the state to write with. All texel buffers are of this kind.
-    Storage,
-}
-
-impl Descriptor {
-    /// From one element of an array to the next.
-    pub fn bytes(self) -> u32 {
-        match self {
-            Descriptor::Buffer => 16,
-            Descriptor::Sampled => 64,
-            Descriptor::Storage => 48,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PlacedBinding {
-    pub set: u32,
-    pub binding: u32,
-    pub descriptor: Descriptor,
-    pub count: u32,
-    /// Of the first element, in bytes from [`Uniform::SetAddress`].
-    pub offset: u32,
-}
-
-impl PlacedBinding {
-    /// Converted OpenGL shaders give a buffer and an image the same number, and mean two things by it.
-    pub fn key(&self) -> (u32, u32, bool) {
-        (self.set, self.binding, self.descriptor != Descriptor::Buffer)
-    }
-}
-
-/// Lays out the sets. A binding that comes more than once gets room for the largest of its uses.
-pub fn place_bindings(mut bindings: Vec<PlacedBinding>) -> Vec<PlacedBinding> {
-    bindings.sort_by_key(|it| (it.key(), std::cmp::Reverse((it.descriptor.bytes(), it.count))));
-    bindings.dedup_by_key(|it| it.key());
-    let mut ends = std::collections::BTreeMap::new();
-    for placed in &mut bindings {
-        let end: &mut u32 = ends.entry(placed.set).or_default();
-        let alignment = if placed.descriptor == Descriptor::Storage { 8 } else { placed.descriptor.bytes() };
-        placed.offset = end.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
-        *end = placed.offset.saturating_add(placed.count.saturating_mul(placed.descriptor.bytes()));
-    }
-    bindings
-}
-
-/// Offsets in descriptors, and the bit fields of the hardware's 24-byte states.
-pub mod descriptor {
-    pub const BUFFER_BYTES: u32 = 8;
-    pub const WRITABLE: u32 = 24;
-    /// For `SamplerStateStore`.
-    pub const SAMPLER: u32 = 24;
-    /// 16 bits: the sampler operand for the same sampler in the heap.
-    pub const SAMPLER_INDEX: u32 = 32;
-    /// An `f16`. The hardware's samplers have no bias, so every lookup must add this.
-    pub const LOD_BIAS: u32 = 36;
-    /// A texel buffer is a 2D image of this width.
-    pub const BUFFER_WIDTH: u32 = 16384;
-
-    /// The first bit, and the number of bits.
-    pub type BitField = (u32, u32);
-
-    /// Sizes are one less, and those of level 0 of the image, not of the view.
-    pub mod texture {
-        use super::BitField;
-        pub const DIM: BitField = (0, 4);
-        pub const LAYOUT: BitField = (4, 2);
-        pub const WIDTH: BitField = (28, 14);
-        pub const HEIGHT: BitField = (42, 14);
-        pub const FIRST_LEVEL: BitField = (56, 4);
-        pub const LAST_LEVEL: BitField = (60, 4);
-        /// Set for four samples, and clear for two.
-        pub const FOUR_SAMPLES: BitField = (64, 1);
-        /// In units of 16 bytes.
-        pub const ADDRESS: BitField = (66, 36);
-        /// Or the number of layers, or of cubes. A storage cube is an array of its faces.
-        pub const DEPTH: BitField = (110, 14);
-        /// Of a texel buffer, exactly, and the texel of the 2D image at which it starts.
-        pub const BUFFER_TEXELS: BitField = (128, 32);
-        pub const BUFFER_OFFSET: BitField = (160, 32);
-    }
-
-    /// Atomics go to a texel's address. Tiles lie row by row, and in a tile the bits of x and y are interleaved.
-    pub mod writable {
-        use super::BitField;
-        /// One less.
-        pub const WIDTH: BitField = (24, 14);
-        /// In units of 16 bytes.
-        pub const ADDRESS: BitField = (64, 36);
-        pub const LEVEL: BitField = (100, 4);
-        /// This and the stride are in units of 128 bytes.
-        pub const LEVEL_OFFSET: BitField = (128, 27);
-        pub const LAYER_STRIDE: BitField = (163, 27);
-        pub const TILE_WIDTH_LOG2: BitField = (155, 4);
-        pub const TILE_HEIGHT_LOG2: BitField = (159, 4);
-        /// A multisampled image has these in place of the offset. It is written as a texel buffer of its samples.
-        pub const ALIGNED_WIDTH: BitField = (128, 15);
-        pub const SAMPLES_LOG2: BitField = (143, 2);
-        /// A texel buffer has only this and the address.
-        pub const BUFFER_OFFSET: BitField = (128, 32);
     }
 }
