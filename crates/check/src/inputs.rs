@@ -16,6 +16,8 @@ use crate::numbers::{Numbers, Role};
 /// The bytes of a run-time array, and of an allocation behind a device address.
 const RUNTIME_ARRAY_BYTES: u32 = 32 << 10;
 const MAX_BUFFER_BYTES: u32 = 256 << 10;
+/// Of all the descriptors, where an image or a sampler counts as a kilobyte.
+const MAX_WORKLOAD_BYTES: u64 = 64 << 20;
 const MAX_ALLOCATIONS: usize = 8;
 /// The descriptors that are filled in one array.
 const MAX_DESCRIPTORS: u32 = 32;
@@ -40,7 +42,7 @@ const STORAGE_FORMATS: [Format; 39] = {
 /// The workload that `seed` stands for: it fills every binding and input of the shader with numbers of their types.
 pub fn workload(shader: &Shader, seed: u64) -> Result<Workload, RunError> {
     let mut generator =
-        Generator { shader, seed, numbers: Numbers::new(shader, seed), resources: Resources::default() };
+        Generator { shader, seed, numbers: Numbers::new(shader, seed), resources: Resources::default(), bytes: 0 };
     let launch = generator.launch()?;
     let usage = usage(shader);
     let mut push_constants = Buffer::default();
@@ -99,6 +101,7 @@ struct Generator<'a> {
     seed: u64,
     numbers: Numbers,
     resources: Resources,
+    bytes: u64,
 }
 
 impl Generator<'_> {
@@ -163,6 +166,13 @@ impl Generator<'_> {
         let count =
             shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(u32::MAX).min(MAX_DESCRIPTORS));
         let ty = shader.content_type(var);
+        self.bytes += u64::from(count * self.extent(ty).clamp(1 << 10, MAX_BUFFER_BYTES));
+        if self.bytes > MAX_WORKLOAD_BYTES {
+            return Err(RunError::Unsupported(format!(
+                "more than {} MB of buffers and images",
+                MAX_WORKLOAD_BYTES >> 20
+            )));
+        }
         for element in 0..count {
             let slot = Slot::new(variable.binding.set, variable.binding.binding).at(element);
             if let Some(image) = shader.image_type(var) {
@@ -220,7 +230,9 @@ impl Generator<'_> {
             }
             MemTypeKind::Address => buffer.write(offset, 8, self.allocation()),
             MemTypeKind::Array { element, length, stride, .. } => {
-                let starts = (offset..buffer.bytes.len() as u64).step_by(stride.max(1) as usize);
+                // Elements that overlap are skipped, since nested arrays of them would take for ever.
+                let step = stride.max(self.shader.types.size(element)).max(1);
+                let starts = (offset..buffer.bytes.len() as u64).step_by(step as usize);
                 starts
                     .take(length.unwrap_or(u32::MAX) as usize)
                     .for_each(|start| self.fill(buffer, element, start, role));

@@ -104,8 +104,9 @@ impl Limits {
     pub fn with_stack<T>(&self, work: impl FnOnce() -> T) -> T {
         // Frames are several times as large without optimization.
         const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 64 << 10 } else { 12 << 10 };
-        const BASE_LEVELS: usize = 128;
-        let needed = (BASE_LEVELS + self[Limit::Nesting] as usize) * LEVEL_BYTES;
+        /// For the levels that passes add, and for what does not recurse.
+        const BASE_LEVELS: usize = 192;
+        let needed = (BASE_LEVELS + self[Limit::Nesting].max(Limit::Nesting.default_value()) as usize) * LEVEL_BYTES;
         // The spare half lets nested calls stay on the new stack.
         stacker::maybe_grow(needed, 2 * needed, work)
     }

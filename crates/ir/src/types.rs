@@ -77,16 +77,6 @@ impl Scalar {
         }
     }
 
-    /// The integer as wide as this float; other types stay.
-    pub const fn to_int(self) -> Self {
-        match self {
-            Self::F16 => Self::I16,
-            Self::F32 => Self::I32,
-            Self::F64 => Self::I64,
-            other => other,
-        }
-    }
-
     /// A vector of this scalar, or the scalar itself for one component.
     pub const fn times(self, components: u8) -> Type {
         Type { scalar: self, components }

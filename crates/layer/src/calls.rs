@@ -126,7 +126,7 @@ pub(crate) unsafe extern "system" fn create_graphics_pipelines(
 unsafe fn has_stages(info: &vk::GraphicsPipelineCreateInfo) -> bool {
     use vk::GraphicsPipelineLibraryFlagsEXT as Parts;
     let mut chain = info.p_next.cast::<vk::BaseInStructure>();
-    let mut is_whole = !info.flags.contains(vk::PipelineCreateFlags::LIBRARY_KHR);
+    let (mut is_library, mut links) = (info.flags.contains(vk::PipelineCreateFlags::LIBRARY_KHR), false);
     // SAFETY: every structure of a chain starts with its type and the next one.
     unsafe {
         while let Some(link) = chain.as_ref() {
@@ -136,14 +136,19 @@ unsafe fn has_stages(info: &vk::GraphicsPipelineCreateInfo) -> bool {
                     return parts.intersects(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER);
                 }
                 vk::StructureType::PIPELINE_LIBRARY_CREATE_INFO_KHR => {
-                    is_whole &= (*chain.cast::<vk::PipelineLibraryCreateInfoKHR>()).library_count == 0;
+                    links = (*chain.cast::<vk::PipelineLibraryCreateInfoKHR>()).library_count > 0;
+                }
+                // These flags replace the others.
+                vk::StructureType::PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR => {
+                    let flags = (*chain.cast::<vk::PipelineCreateFlags2CreateInfoKHR>()).flags;
+                    is_library = flags.contains(vk::PipelineCreateFlags2KHR::LIBRARY);
                 }
                 _ => {}
             }
             chain = link.p_next;
         }
     }
-    is_whole
+    !is_library && !links
 }
 
 pub(crate) unsafe extern "system" fn create_compute_pipelines(

@@ -369,16 +369,21 @@ impl<'a> Emitter<'a> {
 
     /// Notes the value that a `bool` has from here to the end of the open block.
     pub(crate) fn assume(&mut self, condition: Value, holds: bool) {
-        if self.func()[condition].op.is_global() || self.notes_mut(condition).known.is_some() {
+        // A chain of `and` can be as long as the shader.
+        self.assume_to_depth(condition, holds, 32);
+    }
+
+    fn assume_to_depth(&mut self, condition: Value, holds: bool, depth: u32) {
+        if depth == 0 || self.func()[condition].op.is_global() || self.notes_mut(condition).known.is_some() {
             return;
         }
         self.notes_mut(condition).known = Some(holds);
         self.facts.push(condition);
         match (self.func()[condition].op, self.func().args(condition)) {
-            (Op::Alu(Alu::Not), &[inner]) => self.assume(inner, !holds),
+            (Op::Alu(Alu::Not), &[inner]) => self.assume_to_depth(inner, !holds, depth - 1),
             (Op::Alu(alu @ (Alu::And | Alu::Or)), &[a, b]) if holds == (alu == Alu::And) => {
-                self.assume(a, holds);
-                self.assume(b, holds);
+                self.assume_to_depth(a, holds, depth - 1);
+                self.assume_to_depth(b, holds, depth - 1);
             }
             _ => {}
         }

@@ -168,21 +168,21 @@ impl Solver<'_> {
 
     /// Operands mostly have lower numbers than their users, so going down through the values leaves little work.
     fn solve(&mut self) {
-        loop {
-            while let Some((value, channels, first)) = self.work.pop().or_else(|| self.next_unvisited()) {
-                self.propagate(value, channels, first);
-            }
-            let mut stores = std::mem::take(&mut self.private_stores);
-            stores.retain(|&(var, store)| {
-                if self.read[var] {
-                    self.need_all(store);
-                }
-                !self.read[var]
-            });
-            self.private_stores = stores;
-            if self.work.is_empty() {
-                return;
-            }
+        self.private_stores.sort_unstable_by_key(|&(var, _)| var.0);
+        while let Some((value, channels, first)) = self.work.pop().or_else(|| self.next_unvisited()) {
+            self.propagate(value, channels, first);
+        }
+    }
+
+    /// The stores to a private variable are needed once anything reads it.
+    fn note_read(&mut self, var: Var) {
+        if std::mem::replace(&mut self.read[var], true) {
+            return;
+        }
+        let mut next = self.private_stores.partition_point(|store| store.0.0 < var.0);
+        while let Some(&(_, store)) = self.private_stores.get(next).filter(|store| store.0 == var) {
+            self.need_all(store);
+            next += 1;
         }
     }
 
@@ -261,7 +261,7 @@ impl Solver<'_> {
                 if let Op::Load(place) | Op::Atomic(place, ..) = op
                     && let Some(var) = place.var()
                 {
-                    self.read[var] = true;
+                    self.note_read(var);
                 }
                 args.iter().for_each(|&arg| self.need(arg, all_channels(func.ty(arg).components), true));
             }

@@ -1,9 +1,12 @@
 //! Optimizes SPIR-V for Vulkan, for build scripts and engines. It needs no C++ compiler, and has none of prismc's back ends.
 //!
-//! ```no_run
+//! ```
 //! use prismc_spirv_opt::{Module, Options, optimize, words};
 //!
-//! let words = words(&std::fs::read("blur.spv")?)?;
+//! # let module: [u32; 35] = [0x07230203, 0x10000, 0, 5, 0, 0x20011, 1, 0x3000e, 0, 1, 0x5000f, 5, 3, 0x6e69616d, 0,
+//! #     0x60010, 3, 17, 1, 1, 1, 0x20013, 1, 0x30021, 2, 1, 0x50036, 1, 3, 0, 2, 0x200f8, 4, 0x100fd, 0x10038];
+//! # let file_contents = module.map(u32::to_le_bytes).concat();
+//! let words = words(&file_contents)?;
 //! let small = optimize(&words, &Options::new().strip_debug(true))?;
 //!
 //! // One module, parsed once and specialized on several threads.

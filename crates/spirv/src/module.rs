@@ -26,8 +26,8 @@ pub struct EntryPoint {
 /// What is known of one id without interpreting the module. Offsets and indices are 0 where there is nothing.
 #[derive(Clone, Copy, Debug, Default)]
 struct IdFacts {
-    /// The offset of a function's `OpFunction`.
-    function: u32,
+    /// The offset of its `OpFunction`, `OpString` or `OpExtInstImport`.
+    origin: u32,
     /// The offset of the declaration of a type, a constant or a variable outside the functions.
     declaration: u32,
     /// For a label: its index in [`Module::blocks`].
@@ -157,9 +157,14 @@ impl<'a> Module<'a> {
 
     fn index_global(&mut self, inst: Instruction<'a>) -> Result<()> {
         match inst.op {
-            Op::Capability => self.capabilities.push(inst.word(0)?),
-            Op::Extension | Op::ExecutionMode | Op::ExecutionModeId | Op::String | Op::ExtInstImport => {
-                self.preamble.push(inst)
+            Op::Capability => {
+                let known = Capability::from_u32(inst.word(0)?).filter(|&capability| !self.has_capability(capability));
+                self.capabilities.extend(known.map(|capability| capability as u32));
+            }
+            Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => self.preamble.push(inst),
+            Op::String | Op::ExtInstImport => {
+                self.facts.entry(inst.word(0)?).origin = inst.at as u32;
+                self.preamble.push(inst);
             }
             Op::EntryPoint => self.entry_points.push(entry_point(inst)?),
             Op::Name => self.facts.entry(inst.word(0)?).name = inst.at as u32,
@@ -225,7 +230,7 @@ impl<'a> Module<'a> {
             let (at, end) = (inst.at as u32, inst.end() as u32);
             match (inst.op, &mut open) {
                 (Op::Function, None) if !in_function => {
-                    self.facts.entry(inst.word(1)?).function = at;
+                    self.facts.entry(inst.word(1)?).origin = at;
                     in_function = true;
                 }
                 (Op::FunctionEnd, None) if in_function => in_function = false,
@@ -269,8 +274,12 @@ impl<'a> Module<'a> {
 
     /// The text of the `OpString` or `OpExtInstImport` with this id.
     pub(crate) fn text(&self, op: Op, id: u32) -> Result<String> {
-        let found = self.preamble.iter().find(|inst| inst.op == op && inst.operands.first() == Some(&id));
-        Ok(found.ok_or_else(|| error!("%{id} is not an Op{op:?}"))?.string(1)?.0)
+        Ok(self.origin(op, id)?.string(1)?.0)
+    }
+
+    fn origin(&self, op: Op, id: u32) -> Result<Instruction<'a>> {
+        let found = Some(self.facts.get(id).origin).filter(|&at| at != 0).and_then(|at| self.instruction(at).ok());
+        found.filter(|inst| inst.op == op).ok_or_else(|| error!("%{id} is not an Op{op:?}"))
     }
 
     /// Whether an instruction set never affects what a shader computes.
@@ -286,10 +295,7 @@ impl<'a> Module<'a> {
     }
 
     pub(crate) fn function(&self, id: u32) -> Result<Instruction<'a>> {
-        match self.facts.get(id).function {
-            0 => bail!("%{id} is not a function"),
-            at => self.instruction(at),
-        }
+        self.origin(Op::Function, id)
     }
 
     /// The debug name; empty if there is none.

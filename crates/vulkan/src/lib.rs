@@ -1,17 +1,7 @@
 //! Runs a SPIR-V module on a Vulkan device, with the [`Workload`](prismc_workload::Workload) and the
 //! [`Outcome`](prismc_workload::Outcome) that the interpreter and the simulators use.
 //!
-//! ```no_run
-//! use prismc_vulkan::{Device, ProgramOptions};
-//! use prismc_workload::{Buffer, Launch, Slot, Workload};
-//! # let spirv: Vec<u32> = Vec::new();
-//!
-//! let device = Device::open()?;
-//! let mut workload = Workload::new(Launch::Compute { groups: [1, 1, 1] });
-//! workload.resources.buffers.insert(Slot::new(0, 0), Buffer::from_words([0; 64]));
-//! let outcome = device.program(&spirv, &ProgramOptions::default())?.run(&workload)?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! [`Device::open`] finds a device, and [`Device::program`] makes what runs workloads there.
 //!
 //! Vulkan is loaded at run time. The driver runs inside this process and trusts its input, so an invalid module can
 //! crash it, and a shader that never ends keeps the device busy for good. Callers that must survive both run this in

@@ -41,7 +41,11 @@ impl PlacedBinding {
 /// Lays out the sets. A binding that comes more than once gets room for the largest of its uses.
 pub fn place_bindings(mut bindings: Vec<PlacedBinding>) -> Vec<PlacedBinding> {
     bindings.sort_by_key(|it| (it.key(), std::cmp::Reverse((it.descriptor.bytes(), it.count))));
-    bindings.dedup_by_key(|it| it.key());
+    bindings.dedup_by(|other, kept| {
+        let is_same = other.key() == kept.key();
+        kept.count = kept.count.max(if is_same { other.count } else { 0 });
+        is_same
+    });
     let mut ends = std::collections::BTreeMap::new();
     for placed in &mut bindings {
         let end: &mut u32 = ends.entry(placed.set).or_default();
@@ -104,4 +108,20 @@ pub mod writable {
     pub(crate) const SAMPLES_LOG2: BitField = (143, 2);
     /// A texel buffer has only this and the address.
     pub(crate) const BUFFER_OFFSET: BitField = (128, 32);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_binding_has_the_largest_descriptor_and_the_largest_count() {
+        let placed = |binding, descriptor, count| PlacedBinding { set: 0, binding, descriptor, count, offset: 0 };
+        let uses = vec![
+            placed(0, Descriptor::Sampled, 1),
+            placed(0, Descriptor::Storage, 4),
+            placed(1, Descriptor::Buffer, 1),
+        ];
+        assert_eq!(place_bindings(uses)[1].offset, 4 * Descriptor::Sampled.bytes());
+    }
 }

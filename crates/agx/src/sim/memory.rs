@@ -41,7 +41,7 @@ fn address(space: Space, inst: &Inst, sources: usize, size: usize, reader: Reade
     let address = match space {
         Space::Device if shift > 2 => return Err(fault!("an index cannot be shifted by {shift}")),
         Space::Device => part(0)?.wrapping_add(part(1)?.wrapping_mul(size << shift)),
-        Space::Threadgroup => part(0)? + 4 * size * part(1)?,
+        Space::Threadgroup => part(0)?.wrapping_add(part(1)?.wrapping_mul(4 * size)),
         Space::Stack => u64::from(part(0)? as u32),
     };
     if address.is_multiple_of(size) { Ok(address) } else { Err(fault!("the address {address:#x} is not aligned")) }

@@ -25,6 +25,7 @@ impl Run<'_> {
             return Err(fault!("{abi:?} cannot be launched on a core that has room for {room} threads"));
         }
         for workgroup in workgroups(counts) {
+            self.budget.spend(u64::from(abi.shared_bytes) / 64)?;
             // Zeros, as in the interpreter: reading shared memory before writing it is no fault of the compiler.
             self.shared = PrivateMemory::new(abi.shared_bytes, Word::new(0));
             let mut groups = Vec::new();

@@ -81,6 +81,7 @@ impl Run<'_> {
 
     fn run_workgroup(&mut self, abi: &ComputeAbi, id: [u32; 3], invocations: u32) -> Result<()> {
         let wave_count = invocations.div_ceil(self.size.lanes());
+        self.budget.spend(u64::from(self.metadata.lds_bytes) / 1024)?;
         let mut group = Group::new(self.metadata.lds_bytes, self.waves + 1, wave_count);
         let mut running = Vec::new();
         for index in 0..wave_count {

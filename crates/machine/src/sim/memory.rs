@@ -147,7 +147,9 @@ impl PrivateMemory {
     /// Reads 1, 2 or 4 bytes. Past the end, they are undefined.
     #[inline]
     pub fn load(&self, offset: u64, size: usize) -> Word {
-        let Some(bytes) = self.bytes.get(offset as usize..offset as usize + size) else { return Word::UNDEFINED };
+        let Some(bytes) = self.bytes.get(offset as usize..(offset as usize).saturating_add(size)) else {
+            return Word::UNDEFINED;
+        };
         bytes.iter().rev().fold(Word::new(0), |word, &[bits, undefined]| Word {
             bits: word.bits << 8 | u32::from(bits),
             undefined: word.undefined << 8 | u32::from(undefined),
@@ -157,7 +159,9 @@ impl PrivateMemory {
     /// Writes the low 1, 2 or 4 bytes of `word`; `None` past the end.
     #[inline]
     pub fn store(&mut self, offset: u64, size: usize, word: Word) -> Option<()> {
-        for (index, byte) in self.bytes.get_mut(offset as usize..offset as usize + size)?.iter_mut().enumerate() {
+        for (index, byte) in
+            self.bytes.get_mut(offset as usize..(offset as usize).saturating_add(size))?.iter_mut().enumerate()
+        {
             *byte = [(word.bits >> (8 * index)) as u8, (word.undefined >> (8 * index)) as u8];
         }
         Some(())

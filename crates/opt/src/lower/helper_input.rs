@@ -12,7 +12,7 @@ pub(crate) fn read_first(shader: &mut Shader) {
     let mut reads: Vec<Value> = Vec::new();
     func.walk(Function::BODY, &mut |value| reads.extend(is_input(func[value].op).then_some(value)));
     for block in func.blocks.ids() {
-        func.blocks[block].retain(|value| !reads.contains(value));
+        func.blocks[block].retain(|&value| !is_input(func.insts[value].op));
     }
     func.blocks[Function::BODY].splice(0..0, reads);
 }

@@ -14,6 +14,8 @@ use prismc_ir::{Alu, Block, Function, IdVec, Op, RegionId, RegionKind, Type, Val
 use super::editor::Editor;
 
 const MOST_NESTED_ARMS: usize = 24;
+/// Of all the chains around any one place, since the stack is sized for the nesting of the input.
+const MOST_ADDED_LEVELS: usize = 64;
 
 /// An arm other than the default, with its values in rising order.
 struct Case {
@@ -24,7 +26,7 @@ struct Case {
 pub(super) fn lower(func: &mut Function) {
     if func.regions.iter().any(|region| matches!(region.kind, RegionKind::Switch(_))) {
         let exits = func.regions.ids().collect::<Vec<_>>().into();
-        Lowering { func, exits }.block(Function::BODY);
+        Lowering { func, exits, added_levels: 0 }.block(Function::BODY);
     }
 }
 
@@ -32,6 +34,7 @@ struct Lowering<'a> {
     func: &'a mut Function,
     /// For each old region, what an exit from it in the present arm leaves instead.
     exits: IdVec<RegionId, RegionId>,
+    added_levels: usize,
 }
 
 impl Lowering<'_> {
@@ -41,8 +44,10 @@ impl Lowering<'_> {
             match self.func[value].op {
                 Op::Exit(region) => self.func.insts[value].op = Op::Exit(self.exits[region]),
                 Op::Region(region) => match self.take_cases(region) {
-                    Some((cases, default)) if (1..=MOST_NESTED_ARMS).contains(&cases.len()) => {
+                    Some((cases, default)) if self.may_nest(cases.len()) => {
+                        self.added_levels += cases.len() - 1;
                         code.extend(self.nest(value, region, &cases, default));
+                        self.added_levels -= cases.len() - 1;
                         continue;
                     }
                     Some((cases, default)) => self.line_up(value, region, &cases, default),
@@ -53,6 +58,10 @@ impl Lowering<'_> {
             code.push(value);
         }
         self.func.blocks[block] = code;
+    }
+
+    fn may_nest(&self, cases: usize) -> bool {
+        (1..=MOST_NESTED_ARMS).contains(&cases) && self.added_levels + cases <= MOST_ADDED_LEVELS
     }
 
     /// Empties a switch, and gives the arms that can run.

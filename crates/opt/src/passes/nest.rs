@@ -17,6 +17,8 @@ use crate::emitter::Values;
 
 /// With more jumps than this to one place, deep nesting costs more than the jumps do.
 const MAX_JUMPS: usize = 5;
+/// Code that is this deep gets no deeper, since the stack is sized for the nesting of the input.
+const MAX_DEPTH: usize = 128;
 
 /// Returns whether a sweep would now simplify some region.
 pub(crate) fn run(func: &mut Function) -> bool {
@@ -37,7 +39,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
         jumps[region][1] == 1 && jump.is_some_and(keeps_one)
     });
     let mut nester = Nester { func, jumps, changed: has_idle_parameter };
-    nester.block(Function::BODY);
+    nester.block(Function::BODY, 0);
     nester.changed
 }
 
@@ -49,10 +51,11 @@ struct Nester<'a> {
 }
 
 impl Nester<'_> {
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block, depth: usize) {
         let last = self.func.terminator(block);
         let jump = self.func[last].op;
         let is_candidate = match jump {
+            _ if depth >= MAX_DEPTH => false,
             Op::Exit(region) => (2..=MAX_JUMPS).contains(&self.jumps[region][0]),
             Op::Continue(region) => (2..=MAX_JUMPS).contains(&self.jumps[region][1]),
             _ => false,
@@ -65,7 +68,7 @@ impl Nester<'_> {
             }
             let absorbed = is_candidate && self.absorb_rest(block, position, region);
             for index in 0..self.func.regions[region].arms.len() {
-                self.block(self.func.regions[region].arms[index]);
+                self.block(self.func.regions[region].arms[index], depth + 1);
             }
             if absorbed {
                 self.changed = true;

@@ -262,7 +262,7 @@ fn is_made_of(func: &Function, value: Value, depth: u32, accepts: &mut dyn FnMut
 struct Turn<'a> {
     func: &'a Function,
     region: RegionId,
-    /// The parameter's index, the channel, and the bits.
+    /// The parameter's index, the channel, and the bits, in order.
     known: SmallVec<[(u32, u8, u64); 8]>,
 }
 
@@ -304,7 +304,9 @@ impl<'a> Turn<'a> {
     /// Whether `value` is computed from a known parameter.
     fn feeds(&self, value: Value, depth: u32) -> bool {
         match self.func[value].op {
-            Op::Param(region, index) => region == self.region && self.known.iter().any(|known| known.0 == index),
+            Op::Param(region, index) => {
+                region == self.region && self.known.binary_search_by_key(&index, |known| known.0).is_ok()
+            }
             op => op.is_pure() && depth > 0 && self.func.args(value).iter().any(|&arg| self.feeds(arg, depth - 1)),
         }
     }
@@ -315,9 +317,11 @@ impl<'a> Turn<'a> {
         let operand = |arg: Value, channel: u8| self.evaluate(arg, channel, depth.checked_sub(1)?);
         match func[value].op {
             Op::Const(bits) => Some(bits),
-            Op::Param(region, index) if region == self.region => {
-                self.known.iter().find(|known| (known.0, known.1) == (index, channel)).map(|known| known.2)
-            }
+            Op::Param(region, index) if region == self.region => self
+                .known
+                .binary_search_by_key(&(index, channel), |known| (known.0, known.1))
+                .ok()
+                .map(|at| self.known[at].2),
             Op::Vec => operand(args[usize::from(channel)], 0),
             Op::Extract(index) => operand(args[0], index),
             Op::Swizzle(indices) => operand(args[0], indices[usize::from(channel)]),

@@ -137,3 +137,13 @@ fn long_expressions_need_no_large_stack() {
         [20_003, 21_000],
     );
 }
+
+#[test]
+fn passes_add_few_levels_of_nesting() {
+    let cases = lines(24, |case| format!("case {}u: data[3] = {case}u; break;", 2000 + case));
+    let switches = lines(40, |level| format!("switch (x + {level}u) {{ {cases} default:")) + "x++;" + &"}".repeat(40);
+    let folder = Folder::with(&[("a.comp", &compute("", &switches))]);
+    let text = folder.output("compile -t agx --emit ir a.comp");
+    let deepest = text.lines().map(|line| (line.len() - line.trim_start().len()) / 2).max().unwrap();
+    assert!((40..200).contains(&deepest), "{deepest}");
+}

@@ -12,6 +12,8 @@ use crate::error::{bail, ensure, error, unsupported};
 
 /// Types are walked by recursion, so their depth is bounded.
 const MAX_DEPTH: u8 = 64;
+/// A few structures that each hold the one before twice would make such a walk endless.
+const MAX_PARTS: u32 = 1 << 16;
 
 /// A SPIR-V type. The default is `void`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,6 +101,8 @@ pub(super) struct TypeInfo {
     /// Whether the length of an array inside is overridable.
     pub has_open_length: bool,
     depth: u8,
+    /// The types inside it, each as often as a walk meets it.
+    parts: u32,
     /// The memory type with the tight and with the declared layout, once made.
     memory: [Option<MemType>; 2],
 }
@@ -136,13 +140,15 @@ impl Types {
             has_runtime_array: false,
             has_open_length: false,
             depth: 0,
+            parts: 0,
             memory: [None; 2],
         };
         let contain = |info: &mut TypeInfo, part: Ty| {
             info.has_array |= self[part].has_array;
             info.has_runtime_array |= self[part].has_runtime_array;
             info.has_open_length |= self[part].has_open_length;
-            info.depth = info.depth.max(self[part].depth + 1);
+            info.depth = info.depth.max(self[part].depth.saturating_add(1));
+            info.parts = info.parts.saturating_add(self[part].parts).saturating_add(1);
         };
         match kind {
             Kind::Scalar { scalar, .. } => info.leaf = scalar.times(1),
@@ -257,6 +263,7 @@ impl Reader<'_> {
         }
         let ty = self.types.add(id, kind);
         ensure!(self.types[ty].depth <= MAX_DEPTH, "types are nested more than {MAX_DEPTH} deep");
+        ensure!(self.types[ty].parts <= MAX_PARTS, "a type has more than {MAX_PARTS} members in all");
         if self.is_variable_pointer(kind) {
             self.types.infos[ty].leaf = Type::OPAQUE;
         }

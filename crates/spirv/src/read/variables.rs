@@ -260,7 +260,8 @@ impl Reader<'_> {
     pub(super) fn constant_bytes(&mut self, constant: Entry) -> Result<Option<Vec<u8>>> {
         let memory = self.sized_type(constant.ty)?;
         let size = self.shader.types.size(memory) as usize;
-        self.spend(size / 16)?;
+        // Lowering may make a store of each word.
+        self.spend(size / 4)?;
         let mut leaves = Leaves::new();
         match constant.meaning {
             Meaning::Null | Meaning::Undef => return Ok(Some(vec![0; size])),

@@ -1,7 +1,7 @@
 //! Bad modules give errors, never panics. One that is accepted all the same gives IR that verifies.
 
 use prismc_spirv::Module;
-use spirv::Op;
+use spirv::{BuiltIn, Decoration, Op};
 
 use crate::{assembled_kernel, glsl, instructions, optimize, try_rewrite};
 
@@ -101,4 +101,62 @@ fn errors_say_what_and_where() {
     assert!(Module::parse(&words).unwrap_err().message().starts_with("SPIR-V 1.7 is not supported"));
     (words[1], words[5]) = (0x10000, Op::Capability as u32);
     assert_eq!(Module::parse(&words).unwrap_err().to_string(), "an instruction has a length of zero (SPIR-V word 5)");
+}
+
+#[test]
+fn damage_in_what_is_copied_is_refused() {
+    let words = glsl(
+        "frag",
+        "layout(binding = 0) uniform U { mat2 matrix; }; layout(location = 0) out vec2 color;
+        void main() { color = matrix[0] * gl_FragCoord.x; }",
+    );
+    // The first instruction with this opcode and this last operand, if one is given, gets another word.
+    let cases: [(Op, Option<u32>, usize, u32, &str); 11] = [
+        (Op::Capability, None, 0, 999, "Capability 999 is unknown"),
+        (Op::Capability, None, 0, 0, "needs the capability Shader"),
+        (Op::MemoryModel, None, 1, 9, "MemoryModel 9 is unknown"),
+        (Op::ExtInstImport, None, 1, 0x4141_4141, "the instruction set \"AAAA.std.450\" is not supported"),
+        (Op::ExecutionMode, None, 1, 9, "a fragment shader must state its origin"),
+        (Op::Name, Some(0), 1, 0, "OpName has too many operands"),
+        (Op::MemberName, None, 1, 7, "has no member 7"),
+        (Op::MemberDecorate, Some(Decoration::ColMajor as u32), 2, 0, "neither RowMajor nor ColMajor"),
+        (
+            Op::Decorate,
+            Some(Decoration::Block as u32),
+            1,
+            Decoration::Flat as u32,
+            "Flat cannot decorate an OpTypeStruct",
+        ),
+        (
+            Op::Decorate,
+            Some(Decoration::Block as u32),
+            1,
+            Decoration::Binding as u32,
+            "OpDecorate has too few operands",
+        ),
+        (Op::Decorate, Some(BuiltIn::FragCoord as u32), 2, 999, "BuiltIn 999 is unknown"),
+    ];
+    for (op, last, operand, word, message) in cases {
+        let is_before = |found: &(Op, &[u32])| found.0 != op || last.is_some_and(|last| found.1.last() != Some(&last));
+        let at = 5 + instructions(&words).take_while(is_before).map(|found| 1 + found.1.len()).sum::<usize>();
+        let mut damaged = words.clone();
+        damaged[at + 1 + operand] = word;
+        let error = try_rewrite(&damaged, &[], |_| {}).unwrap_err();
+        assert!(error.message().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_type_that_doubles_at_each_level_is_refused() {
+    let levels = String::from_iter((0..40).map(|level| format!("%s{} = OpTypeStruct %s{level} %s{level};", level + 1)));
+    let words = assembled_kernel(0, "", &format!("%s0 = OpTypeStruct; {levels}"), "OpReturn; OpFunctionEnd");
+    assert_eq!(try_rewrite(&words, &[], |_| {}).unwrap_err().message(), "a type has more than 65536 members in all");
+}
+
+#[test]
+fn an_id_bound_of_four_billion_costs_nothing() {
+    let mut words = assembled_kernel(0, "", "", "OpStore %element %1; OpReturn; OpFunctionEnd");
+    let honest = try_rewrite(&words, &[], optimize).unwrap();
+    words[3] = u32::MAX;
+    assert_eq!(try_rewrite(&words, &[], optimize).unwrap(), honest);
 }
