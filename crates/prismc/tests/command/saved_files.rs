@@ -56,6 +56,8 @@ fn statistics_survive_a_spreadsheet() {
     assert!(expected.contains("helped"), "{expected}");
     for saved in [
         format!("\u{feff}{}", each_line(&|line| format!("\"{}\"", line.replace(',', "\",\"")))).into_bytes(),
+        clean.replace(',', ";").into(),
+        clean.replace(',', ", ").replacen("shader", "Shader", 1).into(),
         clean.replace(',', ";").replace('.', ",").into(),
         format!("\u{feff}{}", clean.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
         each_line(&|line| Vec::from_iter(line.rsplit(',')).join(",")).into(),
@@ -67,7 +69,7 @@ fn statistics_survive_a_spreadsheet() {
         (&b"shader;Code size\na;1.024\n"[..], "after.csv:2: `Code size` is `1.024`, whose point may"),
         (b"shader,Code size\na,\"1,024\"\n", "after.csv:2: `Code size` is not a number from 0 up: `1,024`"),
         (b"shader,Code size\n\xe9,8\n", "after.csv:2: the shader's name is not UTF-8"),
-        (b"shader,Code size\na,8\n,8\n", "after.csv:3: the row has statistics and names no shader"),
+        (b"shader,Code size\na,8\n,8\n", "after.csv:3: the row has statistics and no `shader`"),
         (b"My results\nshader,Code size\na,8\n", "CSV that starts with prismc's or fossilize-replay's header"),
     ] {
         let ran = report(saved);

@@ -336,7 +336,8 @@ impl Graph {
         let uniforms =
             FxHashSet::from_iter(sources.filter(|it| matches!(it, Source::Constant(Constant::Uniform { .. }))));
         Needs {
-            instructions: live.iter().filter(|&&id| computes(&self[id])).count().div_ceil(8),
+            instructions: live.iter().filter(|&&id| computes(&self[id])).count().div_ceil(8)
+                + live.iter().filter(|&&id| matches!(self[id].op, Op::Lookup { .. }) && !self[id].is_kill()).count(),
             constants: uniforms.len().div_ceil(4).max(self.tables.iter().map(Vec::len).sum()),
             ..Needs::default()
         }

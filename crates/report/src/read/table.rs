@@ -21,15 +21,15 @@ enum Column {
 }
 
 fn column(heading: &str) -> Column {
-    match heading {
-        "Database" => Column::Database,
-        "shader" | "Pipeline hash" => Column::Shader,
+    match &*heading.to_ascii_lowercase() {
+        "database" => Column::Database,
+        "shader" | "pipeline hash" => Column::Shader,
         "target" => Column::Target,
-        "stage" | "Executable name" => Column::Stage,
+        "stage" | "executable name" => Column::Stage,
         "entry" => Column::Entry,
         "version" => Column::Version,
         "error" => Column::Error,
-        "subgroup" | "Subgroup size" | "Pipeline type" | "" => Column::Ignored,
+        "subgroup" | "subgroup size" | "pipeline type" | "" => Column::Ignored,
         _ if Statistic::named(heading).is_measure() => Column::Statistic,
         _ => Column::Ignored,
     }
@@ -42,18 +42,25 @@ pub(super) fn delimiter(text: &str) -> Option<u8> {
     [b',', b';', b'\t'].into_iter().find(|&delimiter| header.split(char::from(delimiter)).any(names_shaders))
 }
 
-/// Semicolons come from locales that have a decimal comma, and that may group digits with points.
-fn number(heading: &str, cell: &str, delimiter: u8) -> Result<f64, String> {
-    let cell = cell.trim();
-    if delimiter != b';' {
+/// Whether a cell such as `1.024` could be a whole number whose digits are grouped.
+fn may_be_grouped(cell: &str) -> bool {
+    cell.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && whole != "0" && rest.len() == 3)
+}
+
+/// Semicolons mostly come from locales that have a decimal comma, and that group digits with points.
+fn has_decimal_commas(text: &str, delimiter: u8) -> bool {
+    let has_decimal_point = |cell: &str| cell.contains('.') && !may_be_grouped(cell) && cell.parse::<f64>().is_ok();
+    delimiter == b';' && !text.split([';', '\r', '\n']).any(has_decimal_point)
+}
+
+fn number(heading: &str, cell: &str, decimal_commas: bool) -> Result<f64, String> {
+    if !decimal_commas {
         return checked(heading, cell.parse().ok()).map_err(|error| format!("{error}: `{cell}`"));
     }
-    if cell.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && whole != "0" && rest.len() == 3) {
-        return Err(format!(
-            "`{heading}` is `{cell}`, whose point may or may not group digits; save it with commas between cells"
-        ));
+    if may_be_grouped(cell) {
+        return Err(format!("`{heading}` is `{cell}`, whose point may or may not group digits; save it with commas between cells"));
     }
-    number(heading, &cell.replace(',', "."), b',')
+    number(heading, &cell.replace(',', "."), false)
 }
 
 pub(super) fn read(text: &str, delimiter: u8, collection: &mut Collection) -> Result<(), ReadError> {
@@ -65,9 +72,9 @@ pub(super) fn read(text: &str, delimiter: u8, collection: &mut Collection) -> Re
     if columns.iter().all(|column| column.1 != Column::Shader) {
         return Err(at_line(1, "there is no column `shader` or `Pipeline hash`"));
     }
-    let mut record = StringRecord::new();
+    let (mut record, decimal_commas) = (StringRecord::new(), has_decimal_commas(text, delimiter));
     while reader.read_record(&mut record).map_err(malformed)? {
-        add_record(&columns, &record, delimiter, collection)
+        add_record(&columns, &record, decimal_commas, collection)
             .map_err(|message| at_line(line_of(record.position()), message))?;
     }
     Ok(())
@@ -76,22 +83,27 @@ pub(super) fn read(text: &str, delimiter: u8, collection: &mut Collection) -> Re
 fn add_record(
     columns: &[(&str, Column)],
     record: &StringRecord,
-    delimiter: u8,
+    decimal_commas: bool,
     collection: &mut Collection,
 ) -> Result<(), String> {
     let (mut identity, mut statistics, mut database) = (Identity::default(), Vec::with_capacity(columns.len()), None);
-    for (&(heading, column), cell) in columns.iter().zip(record).filter(|(_, cell)| !cell.is_empty()) {
+    let mut unnamed = None;
+    for (&(heading, column), cell) in columns.iter().zip(record) {
+        // A file's name may end in a space.
+        let cell = if column == Column::Shader { cell } else { cell.trim() };
         match column {
+            Column::Shader | Column::Target if cell.is_empty() => unnamed = unnamed.or(Some(heading)),
+            _ if cell.is_empty() => {}
             // The two runs may have had their databases in different folders.
             Column::Database => database = cell.rsplit(['/', '\\']).next(),
             Column::Shader => identity.shader += from_cell(cell),
             Column::Target => identity.target = cell.to_owned(),
             Column::Stage => identity.stage = cell.to_owned(),
             Column::Entry => identity.entry = from_cell(cell).to_owned(),
-            Column::Version => check_version(number(heading, cell, delimiter)? as u64)?,
+            Column::Version => check_version(number(heading, cell, decimal_commas)? as u64)?,
             Column::Error => return Ok(()),
             Column::Statistic if matches!(cell, "true" | "false" | "TRUE" | "FALSE") => {}
-            Column::Statistic => statistics.push((heading, number(heading, cell, delimiter)?)),
+            Column::Statistic => statistics.push((heading, number(heading, cell, decimal_commas)?)),
             Column::Ignored => {}
         }
     }
@@ -99,8 +111,8 @@ fn add_record(
         return Err("the shader's name is not UTF-8; save the file as CSV UTF-8".to_owned());
     }
     if !statistics.is_empty() {
-        if identity.shader.is_empty() {
-            return Err("the row has statistics and names no shader".to_owned());
+        if let Some(heading) = unnamed {
+            return Err(format!("the row has statistics and no `{heading}`; remove any row of totals"));
         }
         identity.shader = database.map_or(String::new(), |database| format!("{database}/")) + &identity.shader;
         collection.add(identity, statistics);
