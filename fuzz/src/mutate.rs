@@ -2,8 +2,7 @@
 
 use fastrand::Rng;
 
-const EDGE_WORDS: [u32; 14] =
-    [0, 1, 2, 3, 4, 8, 16, 32, 64, 0xffff, 0x1_0000, 0x7fff_ffff, 0x8000_0000, u32::MAX];
+const EDGE_WORDS: [u32; 14] = [0, 1, 2, 3, 4, 8, 16, 32, 64, 0xffff, 0x1_0000, 0x7fff_ffff, 0x8000_0000, u32::MAX];
 
 /// The words of the IR's text, for which the manual's examples and the operations' names stand.
 const IR_VOCABULARY: &str = concat!(include_str!("../../docs/ir.md"), include_str!("../../crates/ir/src/alu.rs"));

@@ -12,7 +12,9 @@ libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, max_size: usize, s
 fn test(input: &[u8]) {
     let Ok(program) = Program::decode(input) else { return };
     _ = program.to_string();
-    let Ok(translation) = program.translate(&Options { listing_name: Some("input"), ..Options::default() }) else { return };
+    let Ok(translation) = program.translate(&Options { listing_name: Some("input"), ..Options::default() }) else {
+        return;
+    };
     if let Err(error) = prismc_ir::verify(&translation.shader) {
         panic!("{}: {}", error.message, error.place);
     }

@@ -10,7 +10,9 @@ libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, max_size: usize, s
 });
 
 fn test(input: &[u8]) {
-    let Some(shader) = parse(&String::from_utf8_lossy(input)).ok().filter(|shader| verify(shader).is_ok()) else { return };
+    let Some(shader) = parse(&String::from_utf8_lossy(input)).ok().filter(|shader| verify(shader).is_ok()) else {
+        return;
+    };
     let text = shader.to_string();
     let again = parse(&text).unwrap_or_else(|error| panic!("{}", error.message));
     verify(&again).unwrap();

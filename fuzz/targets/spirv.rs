@@ -15,8 +15,10 @@ fn test(input: &[u8]) {
     let Ok(module) = Module::parse(&words) else { return };
     _ = module.source_texts();
     _ = module.with_defaults(&[(0, "3".into())]);
-    for (entry, for_spirv) in (0..module.entry_points().len().min(4)).flat_map(|entry| [(entry, false), (entry, true)]) {
-        let options = ReadOptions { for_spirv, keep_specialization: for_spirv, value_names: !for_spirv, ..Default::default() };
+    for (entry, for_spirv) in (0..module.entry_points().len().min(4)).flat_map(|entry| [(entry, false), (entry, true)])
+    {
+        let options =
+            ReadOptions { for_spirv, keep_specialization: for_spirv, value_names: !for_spirv, ..Default::default() };
         let Ok(program) = module.read(entry, &options) else { continue };
         if let Err(error) = prismc_ir::verify(&program.shader) {
             panic!("{}: {}", error.message, error.place);

@@ -207,6 +207,8 @@ impl<'a> Module<'a> {
         for decorated in self.decorations(group).collect::<Vec<_>>() {
             ensure!(self.decorations.len() < 8 * self.words.len(), "decoration groups expand too far");
             let op = match decorated.op {
+                _ if decorated.member.is_some() => bail!("a decoration group has no members"),
+                Op::DecorateId if member.is_some() => bail!("OpDecorateId cannot apply to a member"),
                 Op::Decorate if member.is_some() => Op::MemberDecorate,
                 Op::DecorateString if member.is_some() => Op::MemberDecorateString,
                 op => op,

@@ -91,10 +91,10 @@ fn nesting_and_inlining_are_bounded() {
     };
     assert!(try_translate(&chain(4, 2), &[]).is_ok());
     assert!(error(&chain(5, 1)).ends_with("calls are nested more than 4 deep"));
-    assert!(error(&chain(4, 100)).ends_with("more than 65536 instructions longer"));
+    assert!(error(&chain(4, 100)).ends_with("more than 2097152 instructions (the limit `inlining`)"));
     let definitions = String::from_iter((0..128).map(|index| format!("def c{}, 0, 0, 0, 0;", 2 * index)));
     let scattered = format!("vs_3_0; {definitions} mova a0, c1; {}", "m4x4 r0, c1, c0[a0.x];".repeat(2000));
-    assert!(error(&tokens(&scattered)).ends_with("the shader needs more than 2097152 operations"));
+    assert!(error(&tokens(&scattered)).ends_with("more than 2097152 instructions (the limit `inlining`)"));
 }
 
 #[test]

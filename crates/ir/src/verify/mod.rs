@@ -1,9 +1,10 @@
-//! Checks that a shader keeps the IR's rules: nesting and scoping here, operand types in [`types`].
+//! Checks that a shader keeps the IR's rules: nesting and scoping here, and the rest in [`declarations`] and [`types`].
 
+mod declarations;
 mod types;
 
 use crate::text::instruction_text;
-use crate::{Block, Function, IdVec, Op, RegionId, RegionKind, Shader, Slot, Space, Type, Value, Var};
+use crate::{Block, Function, IdVec, Op, RegionId, RegionKind, Shader, Slot, Stage, Type, Value};
 
 /// The first broken rule that [`verify`] found.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,10 +31,7 @@ use require;
 /// Checks scoping, the shape of regions, that exits match their regions, and the number and types of all operands.
 /// It takes for granted that ids are those of this shader.
 pub fn verify(shader: &Shader) -> Result<(), VerifyError> {
-    for var in shader.vars.ids() {
-        let place = || format!("variable {} ({:?})", var.0, shader.vars[var].name);
-        check_variable(shader, var).map_err(|message| VerifyError { place: place(), message })?;
-    }
+    declarations::check(shader)?;
     let func = &shader.func;
     if func.blocks[Function::BODY].is_empty() {
         return Err(VerifyError { place: "the body".into(), message: "it must end with `return`".into() });
@@ -53,20 +51,6 @@ pub fn verify(shader: &Shader) -> Result<(), VerifyError> {
         };
         VerifyError { place, message }
     })
-}
-
-fn check_variable(shader: &Shader, var: Var) -> Checked {
-    let variable = &shader.vars[var];
-    let size = shader.types.size(variable.ty) as usize;
-    match &variable.initializer {
-        Some(bytes) => {
-            require!(bytes.len() == size, "the initializer has {} bytes and the type {size}", bytes.len());
-        }
-        None => {
-            require!(variable.space != Space::Constant, "a constant needs an initializer");
-        }
-    }
-    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -132,6 +116,11 @@ impl Verifier<'_> {
         }
         if let Op::Input(slot, ..) | Op::Output(slot) = op {
             require!(slot.exists(), "there is no such location or component");
+            let is_builtin_input = matches!(op, Op::Input(Slot::Builtin(..), ..));
+            require!(
+                is_builtin_input || self.shader.stage != Stage::Compute,
+                "a compute shader has only builtin inputs"
+            );
         }
         match op {
             Op::Region(id) => self.region(id, args)?,

@@ -32,12 +32,24 @@ fn each_broken_rule_is_named() {
         ("switch ^s 1 case(1) {\nexit ^s\n} default(1) {\nexit ^s\n}", "two cases have one value"),
         ("output(0, 4) 1.0", "there is no such location or component"),
         ("%a: i32 = input(workgroup_id, 3, flat, center)", "there is no such location or component"),
-        ("output(0, 0) 1.0\noutput(0, 0) 1.0", "that output is written twice"),
+        ("%a: i32 = input(0, 0, flat, center)", "a compute shader has only builtin inputs"),
+        ("@v = local sampler", "only a resource can be an image or a sampler"),
+        ("@v = resource f32", "a resource is an image or a sampler, or an array of them"),
+        ("@v = resource image(3d f32 arrayed)", "there is no such image"),
+        ("@v = local [f32]", "only buffers can hold run-time arrays"),
+        ("@v = local [f32; 0]", "an array is empty"),
+        ("@v = local f32x5", "a vector in memory has at most four components"),
+        ("@v = local matrix(i32x2, 2)", "a matrix has two to four rows and columns of floats"),
+        ("@v = push {[f32; 2 stride(6)]}", "a scalar is not aligned to its size"),
     ];
     for (code, message) in cases {
         let shader = parse(&format!("{HEADER}{code}\nreturn")).unwrap();
         assert_eq!(verify(&shader).expect_err(code).message, message);
     }
+    let twice = parse("prismc-ir 1\nvertex \"main\"\noutput(0, 0) 1.0\noutput(0, 0) 1.0\nreturn").unwrap();
+    assert_eq!(verify(&twice).unwrap_err().message, "that output is written twice");
+    let empty = parse("prismc-ir 1\ncompute \"main\" workgroup(1, 0, 1)\nreturn").unwrap();
+    assert_eq!(verify(&empty).unwrap_err().place, "the workgroup");
 }
 
 #[test]

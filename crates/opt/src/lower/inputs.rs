@@ -36,6 +36,9 @@ pub(crate) fn upper_slot(slot: Slot) -> Slot {
 pub(super) fn check_placed(shader: &Shader) -> Result<(), Error> {
     let mut outputs = Vec::new();
     for (var, variable) in shader.vars.pairs().filter(|pair| matches!(pair.1.space, Space::Input | Space::Output)) {
+        if shader.stage == Stage::Compute && (variable.space == Space::Output || variable.io.builtin.is_none()) {
+            return Err(Error::Unsupported(format!("the {} `{}` in a compute shader", variable.space, variable.name)));
+        }
         let unplaced = || Error::Unsupported(format!("the {} `{}` without a location", variable.space, variable.name));
         for leaf in shader.io_leaves(var).ok_or_else(unplaced)?.iter().filter(|_| variable.space == Space::Output) {
             outputs.push(leaf.slot);

@@ -20,7 +20,7 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 fn nested_ifs(depth: usize) -> String {
     compute(
         "",
-        &(lines(depth, |level| format!("if (data[id] > {level}u) {{ data[2u + id] = x;"))
+        &(lines(depth, |level| format!("if (data[id] > {level}u) {{ atomicAdd(data[3], 1u);"))
             + &"x += 2u; }".repeat(depth)),
     )
 }
@@ -51,7 +51,7 @@ fn what_is_past_a_limit_is_refused_until_the_limit_is_raised() {
         ("red.frag", RED),
     ]);
     folder.refuses("stats -t agx deep.comp", "nested more than 256 deep (the limit `nesting`)");
-    folder.output("opt -O deep.comp --limit nesting=400 -o deep.spv");
+    folder.output("opt deep.comp --limit nesting=400 -o deep.spv");
     folder.refuses("opt -O deep.spv -o out.spv", "nested more than 256 deep");
     folder.refuses("opt -O wide.comp -o out.spv", "adds more than 2097152 instructions (the limit `inlining`)");
     folder.refuses("opt -O small.comp --limit inlining=100 -o out.spv", "adds more than 100 instructions");
@@ -91,7 +91,7 @@ fn unrolling_stops_at_its_limit() {
     let source = compute("#extension GL_EXT_control_flow_attributes : require", &loops);
     let folder = Folder::with(&[("a.comp", &source)]);
     let loops_left =
-        |more: &str| folder.output(&format!("opt -O a.comp --emit ir -o -{more}")).matches(" loop ").count();
+        |more: &str| folder.output(&format!("compile -t agx a.comp --emit ir{more}")).matches(" loop ").count();
     assert_eq!((loops_left(""), loops_left(" --limit unrolling=100")), (3, 4));
 }
 

@@ -1,6 +1,6 @@
 //! Files as people save them, and writes that go wrong.
 
-use super::{Folder, RED, SCALE, json_lines};
+use super::{Folder, RED, json_lines};
 
 const WGSL: &str = "@fragment\nfn main() -> @location(0) vec4f {\n    return vec4f(1, 0, 0, 1);\n}\n";
 
@@ -80,7 +80,8 @@ fn statistics_survive_a_spreadsheet() {
 /// A limit on the size of files fails a write halfway, as a full disk does, or else ends the command there with a signal.
 #[test]
 fn a_full_disk_or_an_interrupt_leaves_the_old_file() {
-    let folder = Folder::with(&[("a.comp", SCALE)]);
+    let folder =
+        Folder::with(&[("a.comp", &std::fs::read_to_string(format!("{}/prefix_sum.comp", super::EXAMPLES)).unwrap())]);
     for (line, file) in [
         ("stats a.comp --update-baseline --baseline", "costs.jsonl"),
         ("opt a.comp -o", "a.spv"),
@@ -88,7 +89,7 @@ fn a_full_disk_or_an_interrupt_leaves_the_old_file() {
     ] {
         folder.output(&format!("{line} {file}"));
         let (old, files) = (folder.read(file), folder.shell("ls -A").stdout);
-        let cut_short = format!("ulimit -f 1; prismc {line} {file} --spec 7=77 > /dev/null; exit $?");
+        let cut_short = format!("ulimit -f 1; prismc {line} {file} --disable optimization > /dev/null; exit $?");
         let ran = folder.shell(&format!("trap '' XFSZ; {cut_short}"));
         assert!(ran.code == 1 && ran.stderr.contains(&format!("{file}: File too large")), "{}", ran.stderr);
         assert_eq!(folder.shell("ls -A").stdout, files);

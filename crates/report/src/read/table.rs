@@ -58,7 +58,9 @@ fn number(heading: &str, cell: &str, decimal_commas: bool) -> Result<f64, String
         return checked(heading, cell.parse().ok()).map_err(|error| format!("{error}: `{cell}`"));
     }
     if may_be_grouped(cell) {
-        return Err(format!("`{heading}` is `{cell}`, whose point may or may not group digits; save it with commas between cells"));
+        return Err(format!(
+            "`{heading}` is `{cell}`, whose point may or may not group digits; save it with commas between cells"
+        ));
     }
     number(heading, &cell.replace(',', "."), false)
 }

@@ -97,6 +97,10 @@ fn errors_say_what_and_where() {
     assert!(error("%r = OpFunctionCall %void %main; OpReturn; OpFunctionEnd").message().ends_with("is recursive"));
     assert!(error("OpBranch %a; %a = OpLabel; OpBranch %a; OpFunctionEnd").message().ends_with("is not structured"));
 
+    let grouped = "OpMemberDecorate %group 0 Offset 64; %group = OpDecorationGroup; OpGroupDecorate %group %Data";
+    let words = assembled_kernel(0, grouped, "", "OpReturn; OpFunctionEnd");
+    assert_eq!(Module::parse(&words).unwrap_err().message(), "a decoration group has no members");
+
     let mut words = assembled_kernel(7, "", "", "OpReturn; OpFunctionEnd");
     assert!(Module::parse(&words).unwrap_err().message().starts_with("SPIR-V 1.7 is not supported"));
     (words[1], words[5]) = (0x10000, Op::Capability as u32);

@@ -24,11 +24,13 @@ pub(in crate::select) struct Arguments {
     pub attributes: Vec<(Slot, Operand)>,
 }
 
-/// The byte offset of a load of push constants, if it is constant.
+/// The byte offset of a load of push constants, if it is constant, and starts a word or stays in one.
 fn push_offset(shader: &Shader, load: Value) -> Option<u32> {
     let IrOp::Load(Place::Bytes { var, offset, .. }) = shader.func[load].op else { return None };
     let dynamic = shader.func.constant(shader.func.args(load)[1])?;
-    (shader.vars[var].space == Space::Push).then_some(offset.wrapping_add(dynamic as u32))
+    let (offset, bytes) = (offset.wrapping_add(dynamic as u32), shader.func.ty(load).bytes());
+    let is_aligned = offset % 4 == 0 || offset % 4 + bytes <= 4;
+    (shader.vars[var].space == Space::Push && is_aligned).then_some(offset)
 }
 
 /// For each word of a load at `offset`, its index among the push constants if it is read.
