@@ -147,6 +147,35 @@ pub struct ImageOp {
 }
 
 impl ImageOp {
+    /// Whether the image and the operands suit the operation, by the rules of SPIR-V.
+    pub fn suits(self, image: ImageType) -> bool {
+        use {ImageArg as Arg, ImageKind as Kind};
+        let kind = self.kind;
+        let has_levels = !image.storage && !image.multisampled && image.dim != Dim::Buffer;
+        let is_texel = matches!(kind, Kind::Fetch | Kind::Read | Kind::Write | Kind::Atomic(_));
+        let image_fits = match kind {
+            Kind::Sample | Kind::QueryLod | Kind::Levels => has_levels && image.dim != Dim::Subpass,
+            Kind::Gather(_) => has_levels && matches!(image.dim, Dim::D2 | Dim::Cube),
+            Kind::Fetch => !image.storage && !matches!(image.dim, Dim::Cube | Dim::Subpass),
+            Kind::Read => image.storage,
+            Kind::Write | Kind::Atomic(_) => image.storage && image.dim != Dim::Subpass,
+            Kind::Size => image.dim != Dim::Subpass,
+            Kind::Samples | Kind::FragmentMask | Kind::FragmentFetch => image.multisampled,
+        };
+        let levels_of_detail = [Arg::Bias, Arg::Lod, Arg::Ddx].iter().filter(|&&arg| self.args.has(arg)).count();
+        let only_if = |arg, allowed: bool| allowed || !self.args.has(arg);
+        image_fits
+            && levels_of_detail <= 1
+            && [Arg::Bias, Arg::Ddx, Arg::MinLod].iter().all(|&arg| only_if(arg, kind == Kind::Sample))
+            && only_if(Arg::Lod, has_levels && matches!(kind, Kind::Sample | Kind::Fetch | Kind::Size))
+            && only_if(
+                Arg::Offset,
+                image.dim != Dim::Cube && matches!(kind, Kind::Sample | Kind::Gather(_) | Kind::Fetch),
+            )
+            && only_if(Arg::Reference, image.scalar.is_float())
+            && self.args.has(Arg::Sample) == (kind == Kind::FragmentFetch || (is_texel && image.multisampled))
+    }
+
     /// Whether the level of detail comes from the quad's coordinates.
     pub const fn has_implicit_lod(self) -> bool {
         match self.kind {

@@ -33,6 +33,7 @@ fn each_broken_rule_is_named() {
         ("output(0, 4) 1.0", "there is no such location or component"),
         ("%a: i32 = input(workgroup_id, 3, flat, center)", "there is no such location or component"),
         ("%a: i32 = input(0, 0, flat, center)", "a compute shader has only builtin inputs"),
+        ("@v = input f32\n%a: f32 = load bytes(@v, 0, 4)[0, 0]", "an input has no bytes"),
         ("@v = local sampler", "only a resource can be an image or a sampler"),
         ("@v = resource f32", "a resource is an image or a sampler, or an array of them"),
         ("@v = resource image(3d f32 arrayed)", "there is no such image"),

@@ -179,6 +179,8 @@ impl Typed<'_> {
         if let Some(var) = place.var() {
             let space = self.shader.vars[var].space;
             require!(space != Space::Resource, "a resource is no memory");
+            let is_stage_variable = matches!(space, Space::Input | Space::Output);
+            require!(!is_stage_variable || matches!(place, Place::Path(_)), "an {space} has no bytes");
             require!(!(writes && space.is_read_only()), "{space} memory is read-only");
         }
         let moved = if reads { self.result } else { self.func.ty(data[0]) };

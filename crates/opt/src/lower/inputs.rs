@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::builtins;
 use super::choice::Choice;
 use crate::emitter::Values;
-use crate::{Config, Emitter, Error, Site, rewrite};
+use crate::{Config, Emitter, Site, rewrite};
 
 pub(crate) fn inputs(shader: &mut Shader, config: Config) {
     let inputs = Inputs::new(shader);
@@ -29,27 +29,6 @@ pub(crate) fn upper_slot(slot: Slot) -> Slot {
     match slot {
         Slot::Location(location, component) => Slot::Location(location, component + 1),
         Slot::Builtin(builtin, component) => Slot::Builtin(builtin, component.wrapping_add(1)),
-    }
-}
-
-/// Checks that every part of every input and output has a slot, and that no output shares one.
-pub(super) fn check_placed(shader: &Shader) -> Result<(), Error> {
-    let mut outputs = Vec::new();
-    for (var, variable) in shader.vars.pairs().filter(|pair| matches!(pair.1.space, Space::Input | Space::Output)) {
-        if shader.stage == Stage::Compute && (variable.space == Space::Output || variable.io.builtin.is_none()) {
-            return Err(Error::Unsupported(format!("the {} `{}` in a compute shader", variable.space, variable.name)));
-        }
-        let unplaced = || Error::Unsupported(format!("the {} `{}` without a location", variable.space, variable.name));
-        for leaf in shader.io_leaves(var).ok_or_else(unplaced)?.iter().filter(|_| variable.space == Space::Output) {
-            outputs.push(leaf.slot);
-            outputs.extend((leaf.scalar.bits() == 64).then(|| upper_slot(leaf.slot)));
-        }
-    }
-    outputs.sort_unstable();
-    match outputs.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]) {
-        Some(Slot::Location(location, _)) => Err(Error::Unsupported(format!("a second output at location {location}"))),
-        Some(Slot::Builtin(builtin, _)) => Err(Error::Unsupported(format!("a second output for {builtin}"))),
-        None => Ok(()),
     }
 }
 

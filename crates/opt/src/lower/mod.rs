@@ -4,6 +4,7 @@
 //! [`select_arrays`] once loops are unrolled, then [`paths`], and [`accesses`] last.
 
 mod accesses;
+mod admit;
 pub mod array_lengths;
 mod builtins;
 mod choice;
@@ -32,10 +33,7 @@ pub(crate) use select_arrays::select_arrays;
 /// Gives specialization constants their defaults. Turns switches into branches, and outputs into local variables that
 /// are handed over at the end.
 pub(crate) fn prepare(shader: &mut Shader) -> Result<(), Error> {
-    if let Some(feature) = shader.spirv_only_feature() {
-        return Err(Error::Unsupported(feature));
-    }
-    inputs::check_placed(shader)?;
+    admit::check(shader)?;
     for inst in shader.func.insts.iter_mut() {
         if let Op::Spec { default, .. } = inst.op {
             inst.op = Op::Const(default);

@@ -49,36 +49,6 @@ impl Access {
     fn is_filtered(&self) -> bool {
         self.kind.uses_sampler()
     }
-
-    /// Whether the image and the operands suit the operation.
-    fn is_valid(&self) -> bool {
-        use {ImageArg as Arg, ImageKind as Kind};
-        let (image, kind) = (self.image, self.kind);
-        let has_levels = !image.storage && !image.multisampled && image.dim != Dim::Buffer;
-        let is_texel = matches!(kind, Kind::Fetch | Kind::Read | Kind::Write | Kind::Atomic(_));
-        let image_fits = match kind {
-            Kind::Sample | Kind::QueryLod | Kind::Levels => has_levels && image.dim != Dim::Subpass,
-            Kind::Gather(_) => has_levels && matches!(image.dim, Dim::D2 | Dim::Cube),
-            Kind::Fetch => !image.storage && !matches!(image.dim, Dim::Cube | Dim::Subpass),
-            Kind::Read => image.storage,
-            Kind::Write | Kind::Atomic(_) => image.storage && image.dim != Dim::Subpass,
-            Kind::Size => image.dim != Dim::Subpass,
-            Kind::Samples | Kind::FragmentMask | Kind::FragmentFetch => image.multisampled,
-        };
-        let levels_of_detail = [Arg::Bias, Arg::Lod, Arg::Ddx].iter().filter(|&&arg| self.has(arg)).count();
-        let only_if = |arg, allowed: bool| allowed || !self.has(arg);
-        image_fits
-            && levels_of_detail <= 1
-            && [Arg::Bias, Arg::Ddx, Arg::MinLod].iter().all(|&arg| only_if(arg, kind == Kind::Sample))
-            && only_if(Arg::Lod, has_levels && matches!(kind, Kind::Sample | Kind::Fetch | Kind::Size))
-            && only_if(
-                Arg::Offset,
-                image.dim != Dim::Cube && matches!(kind, Kind::Sample | Kind::Gather(_) | Kind::Fetch),
-            )
-            && only_if(Arg::Reference, image.scalar.is_float())
-            && self.has(Arg::Sample) == (kind == Kind::FragmentFetch || (is_texel && image.multisampled))
-            && (self.offsets.is_none() || (matches!(kind, Kind::Gather(_)) && image.dim == Dim::D2))
-    }
 }
 
 /// Whether this instruction reads, writes or asks about an image.
@@ -339,15 +309,16 @@ impl Reader<'_> {
 
     fn finish_access(&mut self, access: &Access) -> Result<Value> {
         let Access { kind, handle, image: ty, mut args, .. } = *access;
-        if !access.is_valid() {
-            unsupported!("this operation on such an image with such operands");
-        }
         let (image, image_index) = handle.image.expect("an access has an image");
         let (sampler, sampler_index) = handle.sampler.filter(|_| kind.uses_sampler()).unwrap_or((image, None));
         args[ImageArg::ImageIndex as usize] = image_index.map(|index| self.visible(index));
         args[ImageArg::SamplerIndex as usize] = sampler_index.map(|index| self.visible(index));
         let present = ImageArg::ALL.iter().filter(|&&arg| args[arg as usize].is_some());
         let op = ImageOp { kind, image, sampler, args: present.fold(ImageArgs::default(), |set, &arg| set.with(arg)) };
+        let takes_four_offsets = matches!(kind, ImageKind::Gather(_)) && ty.dim == Dim::D2;
+        if !op.suits(ty) || (access.offsets.is_some() && !takes_four_offsets) {
+            unsupported!("this operation on such an image with such operands");
+        }
         let result = match kind {
             ImageKind::Write | ImageKind::Atomic(AtomicOp::Store) => Type::VOID,
             ImageKind::Sample if access.has(ImageArg::Reference) => ty.scalar.times(1),

@@ -144,7 +144,8 @@ impl Selector<'_> {
         for (&(offset, _), &part) in run.iter().zip(&parts) {
             self.descriptors.insert(Key::Descriptor { set: binding.set, offset, index }, part);
         }
-        Ok(parts[run.partition_point(|&(start, _)| start < offset)])
+        // The offsets need not rise: that of an index out of bounds may wrap.
+        Ok(parts[run.iter().position(|&(start, _)| start == offset).expect("the run holds the descriptor")])
     }
 
     /// The offsets and sizes of a descriptor and of those next to it that this block has yet to load, as far as they

@@ -41,6 +41,9 @@ impl Selector<'_> {
         if texel.bits() != 32 && !(texel.bits() == 64 && matches!(op.kind, ImageKind::Atomic(_))) {
             return unsupported(format!("an image of {texel}"));
         }
+        if texel.bits() == 64 && op.kind == ImageKind::Atomic(AtomicOp::Load) {
+            return unsupported("an atomic load of a 64-bit texel");
+        }
         let kind = if ty.dim == Dim::Buffer { Descriptor::Buffer } else { Descriptor::Image };
         let descriptor = self.descriptor(op.image, kind, access.get(ImageArg::ImageIndex))?;
         match op.kind {

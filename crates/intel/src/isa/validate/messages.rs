@@ -20,7 +20,12 @@ pub(super) fn check(gpu: Gpu, inst: &Inst, send: &Send) -> Result<(), Fault> {
     }
     let native = gpu.native_width() as u8;
     require!(inst.lanes <= 2 * native || send.unit == Unit::Gateway, "a message has more than twice the native width");
-    match send.message(gpu).ok_or("prismc does not know its message")? {
+    let Some(message) = send.message(gpu) else {
+        // The bytes do not hold a descriptor that is in a register.
+        require!(send.descriptor_in_register, "prismc does not know its message");
+        return Ok(());
+    };
+    match message {
         Message::Sample(sample) => {
             require!(inst.lanes <= sample.lanes, "a message has more lanes than its descriptor");
             require!(
