@@ -56,6 +56,10 @@ fn main() -> io::Result<()> {
     let forms = INSTRUCTION_TABLE.iter().map(|inst| (inst.opcode as u32, form(inst.operands, inst.capabilities)));
     let instructions =
         String::from_iter(BTreeMap::from_iter(forms).iter().map(|(op, form)| format!("{op} => {form},\n")));
+    let capabilities = (0..ENUMERANTS_END).filter_map(spirv::Capability::from_u32);
+    let extensions = capabilities
+        .map(|capability| (capability as u32, Operand::Capability(capability).required_extensions().join(" or ")));
+    let extensions = String::from_iter(extensions.map(|(value, names)| format!("{value} => {names:?},\n")));
     let (mut names, mut enumerants) = (String::new(), String::new());
     for (name, decode) in ENUMERATIONS {
         names += &format!("{name:?},");
@@ -69,6 +73,10 @@ fn main() -> io::Result<()> {
         pub(crate) fn instruction_form(op: Op) -> &'static Form {{
             use Kind::*;
             match op as u32 {{ {instructions} _ => {} }}
+        }}
+        /// The extensions that bring a capability, as `A or B`.
+        pub(crate) fn extensions_for(capability: u32) -> &'static str {{
+            match capability {{ {extensions} _ => \"\" }}
         }}
         pub(crate) fn enumerant_form(enumeration: Enumeration, value: u32) -> Option<&'static Form> {{
             use Kind::*;

@@ -93,7 +93,7 @@ impl<'a> Module<'a> {
         ensure!(words.first() == Some(&spirv::MAGIC_NUMBER), "not a SPIR-V module: the magic number is missing");
         ensure!(words.len() >= HEADER_WORDS, "the module ends in the middle of its header");
         ensure!(u32::try_from(words.len()).is_ok(), "the module is too large");
-        let [_, major, minor, _] = words[1].to_be_bytes();
+        let [0, major, minor, 0] = words[1].to_be_bytes() else { bail!("{:#x} is no version of SPIR-V", words[1]) };
         ensure!(major == 1 && minor <= 6, "SPIR-V {major}.{minor} is not supported; 1.0 to 1.6 are");
         let none = Decorated { op: Op::Nop, kind: Decoration::Block, member: None, operands: &[], previous: 0 };
         let mut module = Self {

@@ -3,13 +3,21 @@
 //! These are SPIR-V's own rules. Vulkan's, such as that every input has a location, are left to whoever uses the output.
 
 use smallvec::SmallVec;
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
+use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op};
 
 use crate::binary::{HEADER_WORDS, Instruction, instructions};
 use crate::error::{bail, ensure, error};
-use crate::grammar::{Enumeration, Form, Kind, enumerant_form, instruction_form, roles};
+use crate::grammar::{Enumeration, Form, Kind, enumerant_form, extensions_for, instruction_form, roles};
 use crate::module::is_non_semantic;
 use crate::{Module, Result};
+
+/// The extensions with capabilities that SPIR-V 1.3, 1.4, 1.5 and 1.6 took in, without their vendors' names.
+const PROMOTED: [&[&str]; 4] = [
+    &["shader_draw_parameters", "16bit_storage", "device_group", "multiview", "variable_pointers"],
+    &["float_controls"],
+    &["8bit_storage", "descriptor_indexing", "physical_storage_buffer", "vulkan_memory_model"],
+    &["demote_to_helper_invocation", "integer_dot_product"],
+];
 
 pub(crate) struct Validator<'a> {
     module: &'a Module<'a>,
@@ -87,6 +95,26 @@ impl<'a> Validator<'a> {
 
     fn meaning(&self, inst: Instruction) -> Result<()> {
         match (inst.op, inst.operands) {
+            (Op::Capability, &[capability]) => {
+                ensure!(!self.capabilities.contains(&(Capability::Kernel as u32)), "OpenCL kernels are not supported");
+                let needed = extensions_for(capability);
+                let is_there = needed.is_empty() || needed.split(" or ").any(|name| self.has_extension(name));
+                ensure!(is_there, "Capability {capability} needs the extension {needed}");
+            }
+            (Op::Variable, &[_, id, ..]) => {
+                let is_single = |kind: &Decoration| {
+                    use Decoration::*;
+                    matches!(
+                        kind,
+                        Binding | DescriptorSet | Location | Component | Index | BuiltIn | InputAttachmentIndex
+                    )
+                };
+                let mut seen = SmallVec::<[Decoration; 8]>::new();
+                for kind in self.module.decorations(id).map(|decorated| decorated.kind).filter(is_single) {
+                    ensure!(!seen.contains(&kind), "%{id} has the decoration {kind:?} twice");
+                    seen.push(kind);
+                }
+            }
             (Op::ExtInstImport, _) => {
                 let name = inst.string(1)?.0;
                 let is_known = name == "GLSL.std.450" || name.starts_with("SPV_") || is_non_semantic(&name);
@@ -112,7 +140,10 @@ impl<'a> Validator<'a> {
                     ensure!(may_decorate(kind, declared.op), "{kind:?} cannot decorate an Op{:?}", declared.op);
                 }
             }
-            (Op::TypeImage, &[_, _, _, depth, arrayed, multisampled, sampled, ..]) => {
+            (Op::TypeImage, &[_, _, dim, depth, arrayed, multisampled, sampled, ..]) => {
+                let is_flat =
+                    matches!(Dim::from_u32(dim), Some(Dim::Dim2D | Dim::DimSubpassData | Dim::DimTileImageDataEXT));
+                ensure!(is_flat || multisampled == 0, "only a 2D image can be multisampled");
                 ensure!(
                     depth <= 2 && arrayed <= 1 && multisampled <= 1 && sampled <= 2,
                     "an operand of OpTypeImage is out of range"
@@ -128,26 +159,46 @@ impl<'a> Validator<'a> {
             (Op::TypeMatrix, &[_, _, count]) if !(2..=4).contains(&count) => {
                 bail!("a matrix cannot have {count} columns")
             }
-            (Op::TypeStruct, &[id, ref members @ ..]) => self.members(id, members)?,
+            (Op::TypeStruct, &[id, ref members @ ..]) => self.members(id, members.len())?,
             _ => {}
         }
         Ok(())
     }
 
-    fn members(&self, id: u32, members: &[u32]) -> Result<()> {
-        let (mut builtins, mut offsets, mut strides, mut orders) = (0, 0, 0, 0);
-        for decorated in self.module.decorations(id).filter(|decorated| decorated.member.is_some()) {
-            match decorated.kind {
-                Decoration::BuiltIn => builtins += 1,
-                Decoration::Offset => offsets += 1,
-                Decoration::MatrixStride => strides += 1,
-                Decoration::RowMajor | Decoration::ColMajor => orders += 1,
-                _ => {}
+    fn has_extension(&self, name: &str) -> bool {
+        let promoted = PROMOTED.iter().take(usize::from(self.module.minor_version()).saturating_sub(2));
+        promoted.copied().flatten().any(|suffix| name.ends_with(suffix)) || self.module.has_extension(name)
+    }
+
+    fn members(&self, id: u32, count: usize) -> Result<()> {
+        const KINDS: [Decoration; 5] = [
+            Decoration::BuiltIn,
+            Decoration::Offset,
+            Decoration::MatrixStride,
+            Decoration::RowMajor,
+            Decoration::ColMajor,
+        ];
+        let (mut members, mut is_block) =
+            (SmallVec::<[[bool; KINDS.len()]; 32]>::from_elem(Default::default(), count), false);
+        for decorated in self.module.decorations(id) {
+            is_block |= decorated.kind == Decoration::Block;
+            let member = decorated.member.and_then(|member| members.get_mut(member as usize));
+            if let (Some(member), Some(kind)) = (member, KINDS.iter().position(|&kind| kind == decorated.kind)) {
+                ensure!(
+                    !std::mem::replace(&mut member[kind], true),
+                    "a member of %{id} has the decoration {:?} twice",
+                    decorated.kind
+                );
             }
         }
-        ensure!(builtins == 0 || builtins == members.len(), "all members of %{id} must be builtins, or none");
-        ensure!(offsets <= members.len(), "a member of %{id} has two offsets");
-        ensure!(strides <= orders, "a matrix in %{id} is neither RowMajor nor ColMajor");
+        for &[is_builtin, _, has_stride, is_row_major, is_column_major] in &members {
+            ensure!(is_builtin == members[0][0], "all members of %{id} must be builtins, or none");
+            ensure!(is_block || !is_builtin, "%{id} has builtins, and is no Block");
+            ensure!(
+                !has_stride || is_row_major != is_column_major,
+                "a matrix in %{id} is neither RowMajor nor ColMajor, or both"
+            );
+        }
         Ok(())
     }
 }

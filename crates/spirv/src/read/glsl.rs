@@ -87,6 +87,7 @@ impl Reader<'_> {
             Glsl::InterpolateAtCentroid => self.interpolate(inst, Sampling::Centroid),
             Glsl::InterpolateAtSample => self.interpolate(inst, Sampling::AtSample),
             Glsl::InterpolateAtOffset => self.interpolate(inst, Sampling::AtOffset),
+            Glsl::IMix => bail!("the GLSL.std.450 instruction IMix is reserved"),
             _ => unsupported!("the GLSL.std.450 instruction {op:?}"),
         }
     }

@@ -315,6 +315,7 @@ impl Reader<'_> {
         args[ImageArg::SamplerIndex as usize] = sampler_index.map(|index| self.visible(index));
         let present = ImageArg::ALL.iter().filter(|&&arg| args[arg as usize].is_some());
         let op = ImageOp { kind, image, sampler, args: present.fold(ImageArgs::default(), |set, &arg| set.with(arg)) };
+        ensure!(!(ty.multisampled && kind.uses_sampler()), "a multisampled image cannot be sampled");
         let takes_four_offsets = matches!(kind, ImageKind::Gather(_)) && ty.dim == Dim::D2;
         if !op.suits(ty) || (access.offsets.is_some() && !takes_four_offsets) {
             unsupported!("this operation on such an image with such operands");

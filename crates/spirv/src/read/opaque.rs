@@ -98,6 +98,7 @@ impl<'a> Reader<'a> {
 
     #[cold]
     pub(super) fn carry(&mut self, inst: Instruction) -> Result<()> {
+        ensure!(!inst.op.is_constant(), "Op{:?} is inside a function", inst.op);
         Validator::new(self.module).grammar(inst)?;
         let mut args = Operands::new();
         let template = self.template(inst, &mut args)?;

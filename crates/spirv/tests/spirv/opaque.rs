@@ -179,9 +179,17 @@ fn float_atomics_on_words_are_carried_as_zink_writes_them() {
     let body = "%cast = OpBitcast %to_float %element; %a = OpAtomicFAddEXT %float %cast %1 %0 %half
         %b = OpAtomicFAddEXT %float %element %1 %0 %a; %y = OpLoad %uint %element; %z = OpIAdd %uint %x %y
         OpStore %element %z; OpReturn; OpFunctionEnd";
-    let output =
-        try_rewrite(&assembled_kernel(0, "OpCapability AtomicFloat32AddEXT", declarations, body), &[], optimize)
-            .unwrap();
+    let output = try_rewrite(
+        &assembled_kernel(
+            0,
+            r#"OpCapability AtomicFloat32AddEXT; OpExtension "SPV_EXT_shader_atomic_float_add""#,
+            declarations,
+            body,
+        ),
+        &[],
+        optimize,
+    )
+    .unwrap();
     let (load, add) = (Op::Load, Op::AtomicFAddEXT);
     assert_eq!(order(&output, &[load, Op::Bitcast, add]), [load, load, Op::Bitcast, add, add, load]);
 }
