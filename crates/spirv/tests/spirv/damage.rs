@@ -115,12 +115,11 @@ fn damage_in_what_is_copied_is_refused() {
         void main() { color = matrix[0] * gl_FragCoord.x; }",
     );
     // The first instruction with this opcode and this last operand, if one is given, gets another word.
-    let cases: [(Op, Option<u32>, usize, u32, &str); 14] = [
+    let cases: [(Op, Option<u32>, usize, u32, &str); 13] = [
         (Op::Capability, None, 0, 999, "Capability 999 is unknown"),
         (Op::Capability, None, 0, 0, "needs the capability Shader"),
         (Op::Capability, None, 0, 6, "OpenCL kernels are not supported"),
         (Op::Capability, None, 0, 5013, "needs the extension SPV_EXT_shader_stencil_export"),
-        (Op::MemberDecorate, Some(0), 2, Decoration::MatrixStride as u32, "the decoration MatrixStride twice"),
         (Op::MemoryModel, None, 1, 9, "MemoryModel 9 is unknown"),
         (Op::ExtInstImport, None, 1, 0x4141_4141, "the instruction set \"AAAA.std.450\" is not supported"),
         (Op::ExecutionMode, None, 1, 9, "a fragment shader must state its origin"),
@@ -150,6 +149,10 @@ fn damage_in_what_is_copied_is_refused() {
         damaged[at + 1 + operand] = word;
         let error = try_rewrite(&damaged, &[], |_| {}).unwrap_err();
         assert!(error.message().contains(message), "{error}");
+    }
+    for (again, kind) in [("OpDecorate %data Binding 1", "Binding"), ("OpMemberDecorate %Data 0 Offset 4", "Offset")] {
+        let error = try_rewrite(&assembled_kernel(0, again, "", "OpReturn; OpFunctionEnd"), &[], |_| {}).unwrap_err();
+        assert!(error.message().ends_with(&format!("has the decoration {kind} twice")), "{error}");
     }
 }
 
