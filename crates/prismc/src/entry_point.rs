@@ -20,7 +20,7 @@ impl<'s> EntryPoint<'s> {
         &self.entry.name
     }
 
-    /// The text of the IR that does not depend on a target, optimized unless [`Options::optimize`] says otherwise.
+    /// The text of the IR that does not depend on a target, optimized unless [the options](crate::Options::optimize) say otherwise.
     pub fn to_ir(&self) -> Result<String> {
         self.with_stack(|| {
             let mut shader = self.read_for(true)?;
