@@ -144,8 +144,7 @@ impl Selector<'_> {
         for (&(offset, _), &part) in run.iter().zip(&parts) {
             self.descriptors.insert(Key::Descriptor { set: binding.set, offset, index }, part);
         }
-        // The offsets need not rise: that of an index out of bounds may wrap.
-        Ok(parts[run.iter().position(|&(start, _)| start == offset).expect("the run holds the descriptor")])
+        Ok(parts[run.partition_point(|&(start, _)| start < offset)])
     }
 
     /// The offsets and sizes of a descriptor and of those next to it that this block has yet to load, as far as they
@@ -163,7 +162,8 @@ impl Selector<'_> {
                 .then(|| (placed.offset, (placed.stride() / 4) as u8))
         };
         let others: SmallVec<[(u32, u8); 8]> = first_used_here.filter_map(placed).collect();
-        let end = |&(offset, size): &(u32, u8)| offset.wrapping_add(4 * u32::from(size));
+        // An index out of bounds may put a descriptor at the very end of the offsets, which is not next to their start.
+        let end = |&(offset, size): &(u32, u8)| offset.saturating_add(4 * u32::from(size));
         let (mut run, mut words): (SmallVec<[(u32, u8); 4]>, u8) = (smallvec![(offset, size)], size);
         let mut best = run.clone();
         while let Some(next) = others
