@@ -89,6 +89,7 @@ fn variable(shader: &Shader, var: Var, contents: &IdVec<MemType, Contents>) -> C
     require!(may_be_open || !runtime_array, "only buffers can hold run-time arrays");
     require!(variable.io.component < 4 && variable.io.index < 2, "its component or index is out of range");
     let size = shader.types.size(variable.ty) as usize;
+    require!(may_be_open || size < 1 << 31, "it is too large");
     match &variable.initializer {
         Some(bytes) => {
             require!(bytes.len() == size, "the initializer has {} bytes and the type {size}", bytes.len());

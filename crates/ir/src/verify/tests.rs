@@ -39,6 +39,7 @@ fn each_broken_rule_is_named() {
         ("@v = resource image(3d f32 arrayed)", "there is no such image"),
         ("@v = local [f32]", "only buffers can hold run-time arrays"),
         ("@v = local [f32; 0]", "an array is empty"),
+        ("@v = local [f32; 1000000000]", "it is too large"),
         ("@v = local f32x5", "a vector in memory has at most four components"),
         ("@v = local matrix(i32x2, 2)", "a matrix has two to four rows and columns of floats"),
         ("@v = push {[f32; 2 stride(6)]}", "a scalar is not aligned to its size"),

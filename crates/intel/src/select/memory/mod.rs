@@ -86,7 +86,7 @@ impl Selector<'_> {
             words[index] = match (self.pushed(uniform), uniform) {
                 (Some(word), _) => word,
                 (None, Uniform::PushConstant(word)) if self.holds_once => {
-                    let start = self.push_constants(int(0), word / 16 * 64);
+                    let start = self.push_constants(int(0), (word / 16).wrapping_mul(64));
                     self.once(Key::PushConstants(word / 16), |this| this.load_block(start, 16)).dword(word % 16)
                 }
                 _ => return None,
