@@ -11,7 +11,8 @@ pub(super) fn check(shader: &Shader) -> Result<(), VerifyError> {
     // A type refers only to earlier ones.
     let mut contents = IdVec::default();
     for (_, kind) in shader.types.pairs() {
-        contents.push(Contents::of(kind, &shader.types, &contents));
+        let own = Contents { overlap: has_overlap(kind, &shader.types), ..Contents::default() };
+        contents.push(Contents::of(kind, &shader.types, &contents).and(own));
     }
     shader.vars.ids().try_for_each(|var| {
         let place = || format!("variable {} ({:?})", var.0, shader.vars[var].name);
@@ -24,6 +25,8 @@ pub(super) fn check(shader: &Shader) -> Result<(), VerifyError> {
 struct Contents {
     descriptor: bool,
     runtime_array: bool,
+    /// Parts that share bytes, or members out of order.
+    overlap: bool,
     fault: Option<&'static str>,
 }
 
@@ -69,14 +72,28 @@ impl Contents {
         Self {
             descriptor: self.descriptor || other.descriptor,
             runtime_array: self.runtime_array || other.runtime_array,
+            overlap: self.overlap || other.overlap,
             fault: self.fault.or(other.fault),
         }
     }
 }
 
+fn has_overlap(kind: &MemTypeKind, types: &MemTypes) -> bool {
+    match *kind {
+        MemTypeKind::Matrix { column, columns, stride, row_major } => {
+            stride < column.scalar.bytes() * u32::from(if row_major { columns } else { column.components })
+        }
+        MemTypeKind::Array { element, stride, .. } => stride < types.size(element),
+        MemTypeKind::Struct(ref members) => {
+            members.windows(2).any(|pair| pair[1].offset < pair[0].offset.saturating_add(types.size(pair[0].ty)))
+        }
+        _ => false,
+    }
+}
+
 fn variable(shader: &Shader, var: Var, contents: &IdVec<MemType, Contents>) -> Checked {
     let (variable, content) = (&shader.vars[var], shader.content_type(var));
-    let Contents { descriptor, runtime_array, fault } = contents[variable.ty];
+    let Contents { descriptor, runtime_array, overlap, fault } = contents[variable.ty];
     fault.map_or(Ok(()), Err)?;
     if variable.space == Space::Resource {
         use MemTypeKind::{Image, Opaque, SampledImage, Sampler};
@@ -87,6 +104,7 @@ fn variable(shader: &Shader, var: Var, contents: &IdVec<MemType, Contents>) -> C
     }
     let may_be_open = variable.space.has_descriptors() || matches!(variable.space, Space::Push | Space::External);
     require!(may_be_open || !runtime_array, "only buffers can hold run-time arrays");
+    require!(may_be_open || !overlap, "only the parts of a buffer can overlap");
     require!(variable.io.component < 4 && variable.io.index < 2, "its component or index is out of range");
     let size = shader.types.size(variable.ty) as usize;
     require!(may_be_open || size < 1 << 31, "it is too large");

@@ -40,6 +40,7 @@ fn each_broken_rule_is_named() {
         ("@v = local [f32]", "only buffers can hold run-time arrays"),
         ("@v = local [f32; 0]", "an array is empty"),
         ("@v = local [f32; 1000000000]", "it is too large"),
+        ("@v = local [f32x4; 2 stride(4)]", "only the parts of a buffer can overlap"),
         ("@v = local f32x5", "a vector in memory has at most four components"),
         ("@v = local matrix(i32x2, 2)", "a matrix has two to four rows and columns of floats"),
         ("@v = push {[f32; 2 stride(6)]}", "a scalar is not aligned to its size"),
