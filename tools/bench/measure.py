@@ -27,7 +27,9 @@ def run(*command: object, cwd: Path | None = None) -> Run:
     """The CPU time covers the whole process tree. GNU time reads the memory, since a fork of Python starts with Python's."""
     with tempfile.NamedTemporaryFile("r") as memory, tempfile.TemporaryFile("w+") as output:
         timed = ["time", "--quiet", "--format=%M", f"--output={memory.name}", *map(str, command)]
-        _, status, usage = os.wait4(subprocess.Popen(timed, stdout=output, stderr=subprocess.DEVNULL, cwd=cwd).pid, 0)
+        # A process that has no name any more would be reaped by Python first.
+        process = subprocess.Popen(timed, stdout=output, stderr=subprocess.DEVNULL, cwd=cwd)
+        _, status, usage = os.wait4(process.pid, 0)
         output.seek(0)
         return Run(output.read(), status == 0, usage.ru_utime + usage.ru_stime, int(memory.read()) * 1024 / 1e6)
 
