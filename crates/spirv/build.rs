@@ -20,7 +20,7 @@ macro_rules! enumerations {
 /// Those of the instructions that are copied to the output as they are.
 const ENUMERATIONS: &[Enumeration] = enumerations!(
     SourceLanguage ExecutionModel AddressingModel MemoryModel ExecutionMode StorageClass Dim ImageFormat Decoration BuiltIn
-    Capability FPEncoding FPRoundingMode
+    Capability FPEncoding FPRoundingMode GroupOperation
 );
 
 fn kinds(kind: OperandKind) -> String {

@@ -116,12 +116,18 @@ impl Reader<'_> {
         let image = handle.image.and_then(|(var, _)| self.shader.image_type(var));
         let image = image.ok_or_else(|| error!("an image operation has no image"))?;
         ensure!(handle.sampler.is_some() || !kind.uses_sampler(), "sampling needs a sampler");
+        let is_storage_access = matches!(kind, ImageKind::Read | ImageKind::Write | ImageKind::Atomic(_));
+        ensure!(image.storage || !is_storage_access, "only a storage image can be read or written without a sampler");
+        ensure!(!image.storage || kind != ImageKind::Fetch, "a storage image is read, and not fetched from");
         Ok(Access { kind, handle, image, args: Default::default(), offsets: None })
     }
 
     pub(super) fn image_instruction(&mut self, inst: Instruction) -> Result<()> {
         use Op::*;
         let op = inst.op;
+        if self.options.for_spirv {
+            self.check_grammar(inst)?;
+        }
         let kind = match op {
             ImageWrite => return self.image_write(inst),
             ImageFetch => ImageKind::Fetch,
@@ -288,7 +294,7 @@ impl Reader<'_> {
                     }
                 }
                 ImageOperands::NONTEMPORAL => {}
-                _ => unsupported!("image operand {:#x}", bit.bits()),
+                _ => bail!("image operand {:#x} is unknown", bit.bits()),
             }
         }
         Ok(())
@@ -316,6 +322,12 @@ impl Reader<'_> {
         let present = ImageArg::ALL.iter().filter(|&&arg| args[arg as usize].is_some());
         let op = ImageOp { kind, image, sampler, args: present.fold(ImageArgs::default(), |set, &arg| set.with(arg)) };
         ensure!(!(ty.multisampled && kind.uses_sampler()), "a multisampled image cannot be sampled");
+        let is_texel = matches!(kind, ImageKind::Fetch | ImageKind::Read | ImageKind::Write);
+        let names_sample = access.has(ImageArg::Sample);
+        ensure!(
+            !is_texel || names_sample == ty.multisampled,
+            "a texel has a sample's index just if it is multisampled"
+        );
         let takes_four_offsets = matches!(kind, ImageKind::Gather(_)) && ty.dim == Dim::D2;
         if !op.suits(ty) || (access.offsets.is_some() && !takes_four_offsets) {
             unsupported!("this operation on such an image with such operands");

@@ -38,6 +38,7 @@ use self::values::{Entry, Meaning};
 use crate::binary::{IdMap, Instruction, instructions};
 use crate::error::{bail, ensure, error, unsupported};
 use crate::template::Template;
+use crate::validate::Validator;
 use crate::{EntryPoint, Error, Module, Origin, Program, ReadOptions, Result, opcodes};
 
 struct Reader<'a> {
@@ -71,6 +72,8 @@ struct Reader<'a> {
     tables: tables::Tables,
     template_numbers: FxHashMap<Template, u32>,
     opaque_types: FxHashMap<Value, Ty>,
+    /// Made when it is first needed.
+    validator: Option<Validator<'a>>,
     /// The float freedoms of the present instruction at 16, 32 and 64 bits.
     freedoms: [Flags; 3],
     value_names: Vec<(Value, String)>,
@@ -111,6 +114,7 @@ impl Module<'_> {
             tables: tables::Tables::default(),
             template_numbers: FxHashMap::default(),
             opaque_types: FxHashMap::default(),
+            validator: None,
             freedoms: [Flags::FAST; 3],
             value_names: Vec::new(),
             // The entry points share the allowance, since SPIR-V output holds them all at once.

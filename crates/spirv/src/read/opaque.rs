@@ -96,10 +96,15 @@ impl<'a> Reader<'a> {
             .any(|capability| self.module.has_capability(capability))
     }
 
+    /// For an instruction that comes out as it went in, and so needs the same capabilities.
+    pub(super) fn check_grammar(&mut self, inst: Instruction) -> Result<()> {
+        self.validator.get_or_insert_with(|| Validator::new(self.module)).grammar(inst)
+    }
+
     #[cold]
     pub(super) fn carry(&mut self, inst: Instruction) -> Result<()> {
         ensure!(!inst.op.is_constant(), "Op{:?} is inside a function", inst.op);
-        Validator::new(self.module).grammar(inst)?;
+        self.check_grammar(inst)?;
         let mut args = Operands::new();
         let template = self.template(inst, &mut args)?;
         let result = template.ty.map(|id| self.ty(id)).transpose()?;

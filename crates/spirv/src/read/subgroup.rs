@@ -1,7 +1,7 @@
 //! Operations across the subgroup.
 
-use prismc_ir::{Alu, Op as Ir, Scalar, Scope, Signature, SubgroupOp, Type, Value};
-use spirv::{GroupOperation, Op};
+use prismc_ir::{Alu, Op as Ir, Scalar, Signature, SubgroupOp, Type, Value};
+use spirv::{GroupOperation, Op, Scope};
 
 use super::Reader;
 use crate::binary::Instruction;
@@ -22,8 +22,10 @@ impl Reader<'_> {
         let value = if let Some(op) = opcodes::read_subgroup_khr(inst.op) {
             self.subgroup(op, inst, 2)?
         } else {
-            if self.scope(inst.word(2)?)? != Scope::Subgroup {
-                unsupported!("a group other than the subgroup");
+            match Scope::from_u32(self.literal(inst.word(2)?)?) {
+                Some(Scope::Subgroup) => {}
+                Some(Scope::Workgroup) => unsupported!("a group other than the subgroup"),
+                _ => bail!("a group must be the subgroup or the workgroup"),
             }
             match (inst.op, opcodes::read_subgroup(inst.op)) {
                 (_, Some(op)) => self.subgroup(op, inst, 3)?,

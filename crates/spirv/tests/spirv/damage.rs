@@ -150,9 +150,80 @@ fn damage_in_what_is_copied_is_refused() {
         let error = try_rewrite(&damaged, &[], |_| {}).unwrap_err();
         assert!(error.message().contains(message), "{error}");
     }
-    for (again, kind) in [("OpDecorate %data Binding 1", "Binding"), ("OpMemberDecorate %Data 0 Offset 4", "Offset")] {
-        let error = try_rewrite(&assembled_kernel(0, again, "", "OpReturn; OpFunctionEnd"), &[], |_| {}).unwrap_err();
-        assert!(error.message().ends_with(&format!("has the decoration {kind} twice")), "{error}");
+}
+
+#[test]
+fn declarations_that_break_a_rule_are_refused() {
+    let image = "%float = OpTypeFloat 32; %image = OpTypeImage %float 1 0 0 0 2 0; %both = OpTypeSampledImage %image";
+    let cases = [
+        ("OpDecorate %data Binding 1", "", "has the decoration Binding twice"),
+        ("OpMemberDecorate %Data 0 Offset 4", "", "has the decoration Offset twice"),
+        ("OpDecorate %id RelaxedPrecision; OpDecorate %id RelaxedPrecision", "", "RelaxedPrecision twice"),
+        ("OpDecorate %Data RelaxedPrecision", "", "RelaxedPrecision cannot decorate an OpTypeStruct"),
+        ("OpDecorate %Data Block", "", "is both a Block and a BufferBlock"),
+        ("OpMemberDecorate %Data 0 Uniform", "", "Uniform cannot decorate a member"),
+        ("OpMemberDecorate %main 0 Offset 0", "", "has no member 0"),
+        ("OpExecutionMode %main OriginUpperLeft", "", "OriginUpperLeft is no mode of compute shaders"),
+        (
+            "OpExecutionMode %main LocalSize 1 1 0; OpExecutionMode %main LocalSize 1 1 1",
+            "",
+            "not a valid workgroup size",
+        ),
+        ("", "%none = OpTypeArray %uint %0", "must be an integer constant above 0"),
+        ("", "%again = OpTypeInt 32 0", "is the same type as"),
+        ("OpDecorate %1 BuiltIn FrontFacing", "", "WorkgroupSize is a constant, and no other builtin is"),
+        ("OpDecorate %id UniformId %3", "", "needs OpDecorateId"),
+        ("OpDecorate %id NonWritable", "", "is NonWritable, and is no buffer or image"),
+        ("OpDecorate %Outer Block", "%Outer = OpTypeStruct %Data", "has a block as a member"),
+        ("OpCapability GroupNonUniform", "", "needs SPIR-V 1.3"),
+        ("", "%short = OpTypeInt 16 0; %4 = OpConstant %short 4", "needs the capability Int16"),
+        ("", "%4 = OpSpecConstantOp %uint 0 %1 %3", "cannot have the opcode 0"),
+        ("", "%samples = OpTypeImage %uint 1 0 0 1 2 0", "needs the capability StorageImageMultisample"),
+        ("OpDecorate %Outer Block", "%Inner = OpTypeStruct %Data; %Outer = OpTypeStruct %Inner", "has a block as a"),
+        (
+            "",
+            "%int = OpTypeInt 32 1; %Pair = OpTypeVector %int 2; %pair = OpConstantComposite %Pair %0 %1",
+            "the type of its place",
+        ),
+        ("", "%volumes = OpTypeImage %uint 2 0 1 0 1 0", "cannot be arrayed"),
+        ("", image, "is no image that can be sampled"),
+    ];
+    for (annotations, declarations, message) in cases {
+        let words = assembled_kernel(0, annotations, declarations, "OpReturn; OpFunctionEnd");
+        let error = try_rewrite(&words, &[], |_| {}).unwrap_err();
+        assert!(error.message().contains(message), "{error}");
+    }
+    let error = try_rewrite(&assembled_kernel(4, "", "", "OpReturn; OpFunctionEnd"), &[], |_| {}).unwrap_err();
+    assert_eq!(error.message(), "BufferBlock needs SPIR-V 1.3 or earlier");
+}
+
+#[test]
+fn image_operations_that_break_a_rule_are_refused() {
+    for (sampled, operation, message) in [
+        (2, "%texel = OpImageFetch %uvec4 %loaded %uv", "a storage image is read"),
+        (1, "%texel = OpImageRead %uvec4 %loaded %uv", "only a storage image"),
+        (2, "%texel = OpImageRead %uvec4 %loaded %uv 134217728", "image operand 0x8000000 is unknown"),
+        (2, "%texel = OpImageRead %uvec4 %loaded %uv 64 %0", "just if it is multisampled"),
+        (2, "%size = OpImageQuerySize %uvec2 %loaded", "needs the capability Kernel or ImageQuery"),
+    ] {
+        let declarations = format!(
+            "%uvec2 = OpTypeVector %uint 2; %uvec4 = OpTypeVector %uint 4; %uv = OpConstantComposite %uvec2 %0 %0
+            %Image = OpTypeImage %uint 1 0 0 0 {sampled} 33; %to_image = OpTypePointer UniformConstant %Image
+            %image = OpVariable %to_image UniformConstant"
+        );
+        let body = format!("%loaded = OpLoad %Image %image; {operation}; OpReturn; OpFunctionEnd");
+        let error = try_rewrite(&assembled_kernel(0, "", &declarations, &body), &[], |_| {}).unwrap_err();
+        assert!(error.message().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_reduction_has_a_known_group_and_operation() {
+    for (operands, message) in [("%0 0", "must be the subgroup or the workgroup"), ("%3 35", "GroupOperation 35")] {
+        let body = format!("%sum = OpGroupNonUniformIAdd %uint {operands} %x; OpReturn; OpFunctionEnd");
+        let words = assembled_kernel(3, "OpCapability GroupNonUniformArithmetic", "", &body);
+        let error = try_rewrite(&words, &[], |_| {}).unwrap_err();
+        assert!(error.message().contains(message), "{error}");
     }
 }
 
