@@ -77,6 +77,14 @@ fn statistics_survive_a_spreadsheet() {
     }
 }
 
+#[test]
+fn statistics_of_a_file_whose_name_is_not_utf8_can_be_read_back() {
+    let folder = Folder::with(&[("a.frag", RED)]);
+    let ran = folder
+        .shell(r"mv a.frag $(printf '\351').frag; prismc stats . --format csv > a.csv && prismc report a.csv a.csv");
+    assert_eq!((ran.code, &*ran.stderr), (0, ""));
+}
+
 /// A limit on the size of files fails a write halfway, as a full disk does, or else ends the command there with a signal.
 #[test]
 fn a_full_disk_or_an_interrupt_leaves_the_old_file() {

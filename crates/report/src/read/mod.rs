@@ -40,12 +40,12 @@ impl Collection {
     /// Reads prismc's JSON lines or CSV, the JSON lines of Mesa's compilers, the output of shader-db's `run`, or
     /// fossilize-replay's CSV. A shader that failed to compile is left out.
     pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
         let mut collection = Self::default();
         if text.trim_start().starts_with('{') {
             json_lines::read(&text, &mut collection)?;
         } else if let Some(delimiter) = table::delimiter(&text) {
-            table::read(&text, delimiter, &mut collection)?;
+            table::read(&text, is_lossy, delimiter, &mut collection)?;
         } else {
             shader_db::read(&text, &mut collection)?;
             if collection.rows.is_empty() {

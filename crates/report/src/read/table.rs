@@ -65,7 +65,8 @@ fn number(heading: &str, cell: &str, decimal_commas: bool) -> Result<f64, String
     number(heading, &cell.replace(',', "."), false)
 }
 
-pub(super) fn read(text: &str, delimiter: u8, collection: &mut Collection) -> Result<(), ReadError> {
+/// `is_lossy` says that the text came from bytes that were not all UTF-8.
+pub(super) fn read(text: &str, is_lossy: bool, delimiter: u8, collection: &mut Collection) -> Result<(), ReadError> {
     let line_of = |place: Option<&csv::Position>| place.map_or(1, |place| place.line() as usize);
     let malformed = |error: csv::Error| at_line(line_of(error.position()), &error);
     let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).from_reader(text.as_bytes());
@@ -76,6 +77,15 @@ pub(super) fn read(text: &str, delimiter: u8, collection: &mut Collection) -> Re
     }
     let (mut record, decimal_commas) = (StringRecord::new(), has_decimal_commas(text, delimiter));
     while reader.read_record(&mut record).map_err(malformed)? {
+        // A name that a spreadsheet has encoded otherwise would no longer pair up.
+        let is_garbled =
+            |(&(_, column), cell): (_, &str)| column == Column::Shader && cell.contains(char::REPLACEMENT_CHARACTER);
+        if is_lossy && columns.iter().zip(&record).any(is_garbled) {
+            return Err(at_line(
+                line_of(record.position()),
+                "the shader's name is not UTF-8; save the file as CSV UTF-8",
+            ));
+        }
         add_record(&columns, &record, decimal_commas, collection)
             .map_err(|message| at_line(line_of(record.position()), message))?;
     }
@@ -108,9 +118,6 @@ fn add_record(
             Column::Statistic => statistics.push((heading, number(heading, cell, decimal_commas)?)),
             Column::Ignored => {}
         }
-    }
-    if identity.shader.contains(char::REPLACEMENT_CHARACTER) {
-        return Err("the shader's name is not UTF-8; save the file as CSV UTF-8".to_owned());
     }
     if !statistics.is_empty() {
         if let Some(heading) = unnamed {
