@@ -1,6 +1,6 @@
 //! Bounds on what a shader may ask of the compiler. `docs/robustness.md` lists them.
 
-use std::ops::{Index, IndexMut};
+use std::ops::Index;
 
 crate::named_enum! {
     /// Something that a hostile shader could make as large as it likes.
@@ -60,12 +60,6 @@ impl Index<Limit> for Limits {
     }
 }
 
-impl IndexMut<Limit> for Limits {
-    fn index_mut(&mut self, limit: Limit) -> &mut u64 {
-        &mut self.0[limit as usize]
-    }
-}
-
 impl Limits {
     /// Sets the limit that a user names.
     pub fn set(&mut self, name: &str, value: u64) -> Result<(), String> {
@@ -75,7 +69,7 @@ impl Limits {
         if value > limit.largest() {
             return Err(format!("the limit `{limit}` can be at most {}", limit.largest()));
         }
-        self[limit] = value;
+        self.0[limit as usize] = value;
         Ok(())
     }
 

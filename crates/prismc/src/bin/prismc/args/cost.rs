@@ -88,10 +88,10 @@ impl Destination {
     /// A shader that follows `--html` by mistake must not be written over, and no more must an input.
     pub fn path(&self, inputs: &[&Path]) -> Result<&Path, Failure> {
         let path = self.html.as_ref().and_then(Option::as_deref).unwrap_or(&self.output);
-        let is_input = |real| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real));
-        if prismc::Source::is_shader_name(path) || path.canonicalize().is_ok_and(is_input) {
-            return Err(Failure::Usage(format!("{}: the output would replace a shader or an input", path.display())));
+        if prismc::Source::is_shader_name(path) {
+            return Err(Failure::Usage(format!("{}: the output would replace a shader", path.display())));
         }
+        inputs.iter().try_for_each(|input| crate::output::spare(input, path))?;
         Ok(path)
     }
 }
