@@ -24,9 +24,7 @@ pub(crate) struct Edge {
 
 impl Edge {
     pub fn leaving<Op: Copy>(func: &Function<Op>, from: BlockId, graph: Graph) -> Option<Edge> {
-        let &[to] = func[from].succs(graph) else { return None };
-        let operand = func[to].preds(graph).iter().position(|&pred| pred == from)?;
-        Some(Edge { graph, to, operand })
+        func[from].only_succ(graph).map(|(to, operand)| Edge { graph, to, operand })
     }
 
     /// The phis that read an operand on this edge.

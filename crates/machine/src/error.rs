@@ -1,5 +1,7 @@
 //! What can go wrong between selection and emission.
 
+use crate::{File, Function, Registers};
+
 /// Why a function got no registers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -12,7 +14,25 @@ pub enum Error {
         /// The [`crate::FileInfo::name`].
         file: &'static str,
     },
+    /// So much of a wave file is spilled that the registers which hold it leave too few for the lanes' own values.
+    #[error("the spills of another file take too many `{file}` registers")]
+    TooManySpills {
+        /// The [`crate::FileInfo::name`] of the lane file.
+        file: &'static str,
+    },
     /// The checker found that the allocated code differs from the input: a fault in this crate.
     #[error("wrong register allocation: {0}")]
     Miscompiled(String),
+}
+
+impl Error {
+    /// The error for a file that is full. The shader is to blame if most of the file is reserved, and else prismc is.
+    pub(crate) fn full<Op>(func: &Function<Op>, registers: &Registers, file: File) -> Error {
+        let info = registers.file(file);
+        if 2 * func.reserved_units(file) > info.capacity().into() {
+            Error::TooManySpills { file: info.name }
+        } else {
+            Error::OutOfRegisters { file: info.name }
+        }
+    }
 }

@@ -144,7 +144,7 @@ fn finish<Op: Copy>(
         places.push(info.first.offset(used[file.index()]));
         used[file.index()] += 1;
         if used[file.index()] > info.capacity() {
-            return Err(Error::OutOfRegisters { file: info.name });
+            return Err(Error::full(func, registers, file));
         }
     }
     if !places.is_empty() {

@@ -259,7 +259,10 @@ impl TargetError {
 
 impl From<Error> for TargetError {
     fn from(error: Error) -> Self {
-        Self::Internal(error.to_string())
+        match error {
+            Error::TooManySpills { .. } => Self::unsupported("a shader with this many uniform values live at once"),
+            _ => Self::Internal(error.to_string()),
+        }
     }
 }
 

@@ -223,7 +223,7 @@ impl<Op: Copy> Allocator<'_, Op> {
         // Fixed registers can cut a file up so that it takes more than demand says.
         while !rearrange(&mut puzzle.items, self.state.bounds[puzzle.file.index()].clone()) {
             if self.state.bounds[puzzle.file.index()].end >= end_of_file {
-                return Err(Error::OutOfRegisters { file: info.name });
+                return Err(Error::full(self.func, self.registers, puzzle.file));
             }
             self.state.add_register(puzzle.file);
             puzzle.items.copy_from_slice(&unsolved);

@@ -152,7 +152,8 @@ pub struct Inst<Op> {
     pub position: u32,
     first: u32,
     results: u16,
-    operands: u16,
+    /// A phi has one for each exit of its region, and no limit bounds those.
+    operands: u32,
 }
 
 impl<Op> Inst<Op> {
@@ -183,6 +184,8 @@ pub struct Block {
     pub loop_depth: u32,
     preds: [SmallVec<[BlockId; 4]>; 2],
     succs: [SmallVec<[BlockId; 4]>; 2],
+    /// By graph: its place among the predecessors of its last successor.
+    place_as_pred: [u32; 2],
 }
 
 impl Block {
@@ -196,6 +199,13 @@ impl Block {
     #[inline]
     pub fn succs(&self, graph: Graph) -> &[BlockId] {
         &self.succs[graph as usize]
+    }
+
+    /// Its successor if it has only one, and its own place among the predecessors of that.
+    #[inline]
+    pub(crate) fn only_succ(&self, graph: Graph) -> Option<(BlockId, usize)> {
+        let &[to] = self.succs(graph) else { return None };
+        Some((to, self.place_as_pred[graph as usize] as usize))
     }
 }
 
@@ -255,6 +265,7 @@ impl<Op: Copy> Function<Op> {
 
     /// Adds an edge to one graph.
     pub(crate) fn add_edge(&mut self, graph: Graph, from: BlockId, to: BlockId) {
+        self[from].place_as_pred[graph as usize] = self[to].preds(graph).len() as u32;
         self[from].succs[graph as usize].push(to);
         self[to].preds[graph as usize].push(from);
     }
@@ -271,7 +282,7 @@ impl<Op: Copy> Function<Op> {
         let first = self.pool.len() as u32;
         self.pool.extend_from_slice(results);
         self.pool.extend_from_slice(operands);
-        let (results, operands) = (results.len() as u16, operands.len() as u16);
+        let (results, operands) = (results.len() as u16, operands.len() as u32);
         self.insts.push(Inst { kind, part, position, first, results, operands });
         InstId(self.insts.len() as u32 - 1)
     }
@@ -316,7 +327,7 @@ impl<Op: Copy> Function<Op> {
             self.pool.extend_from_within(results);
             self.pool.extend_from_slice(operands);
         }
-        inst.operands = operands.len() as u16;
+        inst.operands = operands.len() as u32;
         self.pool[inst.operand_range()].copy_from_slice(operands);
     }
 
@@ -325,7 +336,7 @@ impl<Op: Copy> Function<Op> {
         let first = self.pool.len() as u32;
         self.pool.extend_from_slice(results);
         self.pool.extend_from_slice(operands);
-        let (results, operands) = (results.len() as u16, operands.len() as u16);
+        let (results, operands) = (results.len() as u16, operands.len() as u32);
         self[inst] = Inst { kind, first, results, operands, ..self[inst] };
     }
 

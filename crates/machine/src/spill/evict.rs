@@ -165,8 +165,8 @@ impl<M: Machine> Spiller<'_, M> {
                 };
                 u64::from(resident.next_use.saturating_sub(self.now)) * weight
             });
-            let file = self.machine.registers().file(self.file).name;
-            self.dismiss(victim.ok_or(Error::OutOfRegisters { file })?.temp);
+            let victim = victim.ok_or_else(|| Error::full(self.func, self.machine.registers(), self.file))?;
+            self.dismiss(victim.temp);
         }
         Ok(())
     }

@@ -71,7 +71,7 @@ pub(crate) fn spill<M: Machine>(
         (spills.slots[file.index()], spills.stored[file.index()]) = (slots, stored);
         spills.memory_phis.append(&mut memory_phis);
         if let SpillArea::Lanes { file: holder_file, lanes } = info.spill_area {
-            let out_of_holders = Error::OutOfRegisters { file: registers.file(holder_file).name };
+            let out_of_holders = Error::TooManySpills { file: registers.file(holder_file).name };
             let holders = u8::try_from(slots.div_ceil(lanes.into())).map_err(|_| out_of_holders)?;
             spills.holders[file.index()] = Some(func.reserve(holder_file, holders));
         }

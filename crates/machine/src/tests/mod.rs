@@ -1,6 +1,7 @@
 //! Random programs on toy machines, proven by the checker, and a few programs with one best answer.
 
 mod generate;
+mod limits;
 mod quality;
 mod toy;
 
@@ -78,7 +79,7 @@ fn the_checker_catches_damaged_allocations() {
         share_caught(|func, inst| select(&func[inst].kind).then(|| func.remove(inst)).is_some())
     };
     let shift = |operands: &mut [crate::Operand]| {
-        let first = operands.first_mut().filter(|operand| operand.as_temp().is_some() && !operand.is_undef());
+        let first = operands.first_mut().filter(|operand| operand.as_temp().is_some());
         first.and_then(|operand| operand.reg().map(|reg| operand.set_reg(reg.offset(1)))).is_some()
     };
     let wrong_slot = |func: &mut Function<Op>, inst: InstId| match &mut func[inst].kind {

@@ -56,14 +56,14 @@ fn hoisting_loads_never_spills() {
 
 #[test]
 fn only_loads_of_constant_memory_pass_a_store() {
-    let mut out = Builder::new(0);
-    let first = define(&mut out, Op::Constant, 1, &[]);
-    store(&mut out, first);
-    let loaded = [Op::Load, Op::Fetch].map(|op| define(&mut out, op, 1, &[]));
-    let sum = define(&mut out, Op::Alu, 1, &loaded);
-    store(&mut out, sum);
-    let order = compile(out, true).0;
-    assert!(order.find('S') < order.find('L') && order.find('F') < order.find('A'), "{order}");
+    let order = |load: Op| {
+        let mut out = Builder::new(0);
+        out.op(Op::Store, &[], &[]);
+        let loaded = define(&mut out, load, 1, &[]);
+        store(&mut out, loaded);
+        compile(out, true).0
+    };
+    assert_eq!([Op::Load, Op::Fetch].map(order), ["SLS", "FSS"]);
 }
 
 #[test]
