@@ -1,12 +1,12 @@
 //! Loads, stores and atomics.
 
 use prismc_ir::{Alu, AtomicOp, Flags, MemTypeKind, Place, Scalar, Space, Value, Var, eval};
-use prismc_workload::RunError;
+use prismc_workload::{RunError, lanes};
 
 use crate::Resource;
 use crate::program::is_private;
 use crate::shadow::Write;
-use crate::subgroup::{Executor, Subgroup, Word, lanes};
+use crate::subgroup::{Executor, Subgroup, Word};
 
 /// Where one lane's scalar lies.
 #[derive(Clone, Copy)]

@@ -1,9 +1,10 @@
 //! Pure operations: their bits come from [`prismc_ir::eval`], and their poison from here.
 
 use prismc_ir::{Alu, Flags, Scalar, Type, Value, eval};
+use prismc_workload::lanes;
 use smallvec::SmallVec;
 
-use crate::subgroup::{Executor, Mask, Word, has_lane, lanes};
+use crate::subgroup::{Executor, Mask, Word, has_lane};
 
 type Components = SmallVec<[u64; Type::MAX_COMPONENTS]>;
 

@@ -1,11 +1,11 @@
 //! Steps a subgroup through regions under a mask. The state is an explicit stack, so that it can wait at a barrier.
 
-use prismc_ir::{Barrier, Block, Function, Op, RegionId, RegionKind, Scope, Stage, Value};
-use prismc_workload::RunError;
+use prismc_ir::{Barrier, Block, Function, Op, RegionId, RegionKind, Scope, Value};
+use prismc_workload::{RunError, lanes};
 use smallvec::{SmallVec, smallvec};
 
 use crate::memory::KINDS;
-use crate::subgroup::{Executor, Mask, Word, has_lane, lanes};
+use crate::subgroup::{Executor, Mask, Word, has_lane};
 
 /// A region that lanes have entered, or the body.
 pub(crate) struct Frame {
@@ -200,7 +200,7 @@ impl Executor<'_> {
             let fences = KINDS.iter().zip(&mut subgroup.fences);
             fences.filter(|(kind, _)| subgroup.released.contains(**kind)).for_each(|(_, at)| *at = self.memory.time);
         }
-        let waits = barrier.execution >= Scope::Workgroup && self.program.shader.stage == Stage::Compute;
+        let waits = self.program.waits_at(barrier);
         if waits && subgroup.active != subgroup.launched {
             return Err(self.program.undefined(value, "only some invocations reach a barrier"));
         }

@@ -1,15 +1,15 @@
 //! Image operations: gathers each lane's operands for the reference texture unit.
 
 use prismc_ir::{AtomicOp, Dim, ImageArg, ImageKind, ImageOp, Scalar, Value, eval};
-use prismc_workload::{Gradients, Image, ImageDim, Lod, Lookup, Point, RunError, Sampler, Slot, Texel, TexelAddress};
+use prismc_workload::{
+    Gradients, IDENTITY_FRAGMENT_MASK, Image, ImageDim, Lod, Lookup, Point, RunError, Sampler, Slot, Texel,
+    TexelAddress, lanes,
+};
 
 use crate::access::atomic_result;
 use crate::shadow::Write;
-use crate::subgroup::{Executor, Mask, Word, has_lane, lanes};
+use crate::subgroup::{Executor, Mask, Word, has_lane};
 use crate::{Deviant, Deviation, Resource};
-
-/// Each sample in a fragment of its own.
-const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
 
 /// One lane's part of an image instruction.
 #[derive(Clone, Copy)]

@@ -4,10 +4,10 @@ use prismc_ir::{
     Builtin, Function, Interpolation, IoLeaf, Op, Sampling, Scalar, Shader, Slot, Space, Stage, Value, Var, eval,
 };
 use prismc_workload::{
-    Barycentrics, Draw, Launch, Output, Outputs, Pixel, Triangle, barycentrics_at_offset, interpolate,
+    Barycentrics, Draw, Launch, Output, Outputs, Pixel, Triangle, barycentrics_at_offset, interpolate, lanes,
 };
 
-use crate::subgroup::{Executor, Word, lanes, lanes_below};
+use crate::subgroup::{Executor, Word, lanes_below};
 
 /// The word of an [`Outcome`](prismc_workload::Outcome) that a shader's output slot stands for.
 pub fn output_of(shader: &Shader, slot: Slot) -> Option<Output> {

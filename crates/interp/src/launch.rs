@@ -1,11 +1,11 @@
 //! Fills subgroups with invocations and runs them in the order that all software executors keep.
 
 use prismc_ir::{Block, IdVec, MemoryKinds};
-use prismc_workload::{Launch, Outputs, Pixel, RunError};
+use prismc_workload::{Launch, Outputs, Pixel, RunError, lanes, workgroups};
 
 use crate::memory::Memory;
 use crate::program::Program;
-use crate::subgroup::{Executor, Subgroup, has_lane, lanes};
+use crate::subgroup::{Executor, Subgroup, has_lane};
 
 /// What a run has gathered so far, memory aside.
 #[derive(Default)]
@@ -23,10 +23,8 @@ pub(crate) fn launch(program: &Program, memory: &mut Memory) -> Result<Progress,
     match &program.workload.launch {
         Launch::Compute { groups } => {
             let mut idle = Vec::new();
-            for z in 0..groups[2] {
-                for y in 0..groups[1] {
-                    (0..groups[0]).try_for_each(|x| workgroup(program, memory, &mut progress, [x, y, z], &mut idle))?;
-                }
+            for group in workgroups(*groups) {
+                workgroup(program, memory, &mut progress, group, &mut idle)?;
             }
         }
         Launch::Vertex(draw) => {

@@ -1,7 +1,8 @@
 //! What is worked out once before a shader runs.
 
 use prismc_ir::{
-    AtomicOp, Function, IdVec, ImageKind, IoLeaf, Op, PathLayout, Place, Shader, Space, Stage, Value, Var,
+    AtomicOp, Barrier, Function, IdVec, ImageKind, IoLeaf, Op, PathLayout, Place, Scope, Shader, Space, Stage, Value,
+    Var,
 };
 use prismc_workload::{Launch, Pixel, RunError, Slot, Workload};
 use smallvec::SmallVec;
@@ -10,6 +11,8 @@ use crate::{Deviant, Deviation, Options};
 
 /// The most bytes in an invocation's own variables, and in a workgroup's.
 const MAX_VARIABLE_BYTES: u64 = 1 << 18;
+/// The most bytes in the registers of the subgroups that are under way at once.
+const MAX_REGISTER_BYTES: u64 = 1 << 30;
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 
 pub(crate) struct Program<'a> {
@@ -42,6 +45,8 @@ pub(crate) struct Program<'a> {
     pub granule: usize,
     /// No invocation can affect another except through a derivative.
     pub lanes_are_independent: bool,
+    /// Whether any barrier makes a subgroup wait for its workgroup.
+    pub waits: bool,
 }
 
 impl<'a> Program<'a> {
@@ -74,6 +79,7 @@ impl<'a> Program<'a> {
             writes_device_memory: false,
             granule: 4,
             lanes_are_independent: shader.stage != Stage::Compute,
+            waits: false,
         };
         func.walk(Function::BODY, &mut |value| program.note(value));
         for (value, inst) in func.insts.pairs() {
@@ -83,6 +89,7 @@ impl<'a> Program<'a> {
             }
         }
         program.place_variables()?;
+        program.check_registers()?;
         Ok(program)
     }
 
@@ -107,6 +114,7 @@ impl<'a> Program<'a> {
                 self.written[image.image] = true;
                 self.lanes_are_independent = false;
             }
+            Op::Barrier(barrier) => self.waits |= self.waits_at(barrier),
             Op::Subgroup(_) => self.lanes_are_independent = false,
             _ => {}
         }
@@ -159,6 +167,21 @@ impl<'a> Program<'a> {
             return Err(RunError::Unsupported(format!("{bytes} bytes of local and shared variables")));
         }
         Ok(())
+    }
+
+    /// Each value has registers of its own, and at a barrier all subgroups of a workgroup hold theirs.
+    fn check_registers(&self) -> Result<(), RunError> {
+        let invocations = if self.waits { self.shader.workgroup_size.iter().product() } else { 1 };
+        let lanes = u64::from(invocations).next_multiple_of(self.subgroup_size as u64);
+        match lanes * self.column_count as u64 * size_of::<u64>() as u64 {
+            0..=MAX_REGISTER_BYTES => Ok(()),
+            bytes => Err(RunError::Unsupported(format!("{bytes} bytes of values in the interpreter"))),
+        }
+    }
+
+    /// Whether a subgroup must wait for its workgroup at this barrier.
+    pub fn waits_at(&self, barrier: Barrier) -> bool {
+        barrier.execution >= Scope::Workgroup && self.shader.stage == Stage::Compute
     }
 
     /// The deviation, if it also reaches the fixed-function units.

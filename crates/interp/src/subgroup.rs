@@ -1,7 +1,7 @@
 //! The state of one subgroup, and the context in which it runs an instruction.
 
 use prismc_ir::{MemoryKinds, Op, Scalar, Value};
-use prismc_workload::Outputs;
+use prismc_workload::{Outputs, lanes, low_lanes};
 
 use crate::control::Frame;
 use crate::launch::Progress;
@@ -14,22 +14,13 @@ pub(crate) type Mask = u64;
 /// What undefined values hold: something that stands out, and is not what another executor would leave there.
 const JUNK: u64 = 0x5bad_5bad_5bad_5bad;
 
-/// The lanes in a mask, in order.
-pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}
-
 pub(crate) fn has_lane(mask: Mask, lane: usize) -> bool {
     mask >> lane & 1 != 0
 }
 
 /// The mask of the lanes below `count`.
 pub(crate) fn lanes_below(count: usize) -> Mask {
-    !Mask::MAX.unbounded_shl(count as u32)
+    low_lanes(count as u32)
 }
 
 /// One lane's scalar.

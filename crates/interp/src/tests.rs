@@ -107,6 +107,20 @@ fn some_runs_have_no_answer_at_all() {
 }
 
 #[test]
+fn an_empty_dispatch_ends_at_once() {
+    let workload = Workload::new(Launch::Compute { groups: [0, u32::MAX, u32::MAX] });
+    assert_eq!(run_text("compute \"main\" workgroup(1, 1, 1)", &workload, 4).unwrap().steps, 0);
+}
+
+#[test]
+fn a_workgroup_whose_values_take_gigabytes_is_refused() {
+    let values: String = (0..40_000).map(|index| format!("%v{index}: i32x4 = vec 1, 2, 3, 4\n")).collect();
+    let text = format!("compute \"main\" workgroup(1024, 1, 1)\n{values}barrier(workgroup, workgroup)");
+    let refusal = run_text(&text, &Workload::new(Launch::Compute { groups: [1; 3] }), 64).unwrap_err();
+    assert!(refusal.to_string().ends_with("bytes of values in the interpreter"), "{refusal}");
+}
+
+#[test]
 fn vertices_read_attributes_and_leave_out_unwritten_outputs() {
     let text = "vertex \"main\"\n@a = input i32x2 location(1)\n@o = output i32x2 location(3)\n%y = load @a[1]\nstore @o[0], %y";
     let attributes = [(1, vec![[0; 4], [1, 2, 3, 4]])].into();

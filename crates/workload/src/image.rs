@@ -2,6 +2,9 @@
 
 use crate::{Format, Texel};
 
+/// The fragment mask of a pixel whose samples are each stored in their own place.
+pub const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
+
 /// The shape of an image. An input attachment is a 2D image that is read at the pixel's position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageDim {

@@ -14,6 +14,7 @@
 mod format;
 mod image;
 mod launch;
+mod order;
 mod outcome;
 mod raster;
 mod resources;
@@ -23,8 +24,9 @@ mod texture;
 use prismc_ir::Limit;
 
 pub use format::{Format, NumberKind, Texel};
-pub use image::{Image, ImageDim, TexelAddress};
+pub use image::{IDENTITY_FRAGMENT_MASK, Image, ImageDim, TexelAddress};
 pub use launch::{Draw, Launch};
+pub use order::{lanes, local_id, low_lanes, workgroups};
 pub use outcome::{Outcome, Output, Outputs, RunError, export_color, f16_toward_zero};
 pub use raster::{Barycentrics, Corner, Pixel, Quad, Triangle, barycentrics_at_offset, interpolate};
 pub use resources::{Buffer, Resources, Slot};

@@ -1,12 +1,12 @@
 //! Decides which results of a run deviate, and how far each may go.
 
 use prismc_ir::{Alu, Derivative, Flags, Interpolation, Op, Scalar, Signature, Slot, SubgroupOp, Value, eval};
-use prismc_workload::{Format, Texel};
+use prismc_workload::{Format, Texel, lanes};
 use smallvec::SmallVec;
 
 use super::{Deviant, Deviation, FIXED_FUNCTION_ERROR, LARGEST_HALF, OFFSET_ERROR, site};
 use crate::precision::{Latitude, latitude, smallest_normal, ulp, vector_latitude};
-use crate::subgroup::{Executor, Word, lanes};
+use crate::subgroup::{Executor, Word};
 
 impl Executor<'_> {
     /// Moves the results of an instruction that has just run.

@@ -4,9 +4,6 @@ use prismc_ir::{ImageArg, ImageOp, ImageType, Shader, Value};
 
 use super::{Result, unsupported};
 
-/// The fragment mask of a pixel whose samples are each stored in their own place.
-pub const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
-
 #[derive(Clone, Copy)]
 pub struct ImageAccess<'a> {
     pub value: Value,

@@ -7,7 +7,8 @@ mod tables;
 mod uses;
 
 pub use flow::{Flow, Turns};
-pub use image::{IDENTITY_FRAGMENT_MASK, ImageAccess};
+pub use image::ImageAccess;
+pub use prismc_workload::IDENTITY_FRAGMENT_MASK;
 pub use tables::{Homes, Known};
 pub use uses::{Uses, harms_discarded_lane, is_nearly_last};
 

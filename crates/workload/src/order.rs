@@ -1,6 +1,4 @@
-//! Lanes, workgroups and the limit on a run's length.
-
-use prismc_workload::RunError;
+//! The order in which software executors take workgroups, invocations and lanes.
 
 /// The lanes whose bits are set in `mask`, in order.
 #[inline]
@@ -27,19 +25,6 @@ pub fn workgroups(counts: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
 /// The id of the invocation with this index in a workgroup of `size`.
 pub fn local_id(index: u32, size: [u32; 3]) -> [u32; 3] {
     [index % size[0], index / size[0] % size[1], index / size[0] / size[1]]
-}
-
-/// How many more instructions a run may execute.
-#[derive(Debug)]
-pub struct StepBudget(pub u64);
-
-impl StepBudget {
-    /// Pays for `steps` instructions.
-    #[inline]
-    pub fn spend(&mut self, steps: u64) -> Result<(), RunError> {
-        self.0 = self.0.checked_sub(steps).ok_or(RunError::Timeout)?;
-        Ok(())
-    }
 }
 
 #[cfg(test)]
