@@ -7,7 +7,7 @@ use crate::{Function, InstId, Kind, Machine, Operand};
 /// An instruction of the target has an effect if it writes state or a physical register other than the flag, or has
 /// no results at all.
 pub fn remove_dead_code<M: Machine>(func: &mut Function<M::Op>, machine: &M) {
-    let flag = machine.registers().flag;
+    let is_flag = |operand: &Operand| machine.registers().is_flag(operand);
     let mut used = vec![false; func.temp_count()];
     let mut needed = vec![false; func.inst_count()];
     // One backward sweep sees every use before its definition, except for phi operands on back edges.
@@ -18,7 +18,6 @@ pub fn remove_dead_code<M: Machine>(func: &mut Function<M::Op>, machine: &M) {
         for block in func.blocks.iter().rev() {
             let mut flag_live = false;
             for &inst in block.insts.iter().rev() {
-                let is_flag = |operand: &Operand| flag.is_some() && operand.as_physical() == flag;
                 let results = func.results(inst);
                 let keep = needed[inst.index()]
                     || results.iter().any(|result| match result.as_temp() {

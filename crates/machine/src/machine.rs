@@ -1,6 +1,6 @@
 //! What the shared passes need to know about a GPU.
 
-use crate::{File, Graph, Reg, Temp};
+use crate::{File, Graph, Operand, Reg, Temp};
 use std::fmt;
 
 /// A GPU, as set up for one shader (wave size, workgroup size).
@@ -53,10 +53,16 @@ impl Registers {
         self.file(temp.file()).graph
     }
 
-    /// Whether a physical operand names the execution mask, which has two units at most.
+    /// Whether an operand names the execution mask, which has two units at most.
     #[inline]
-    pub(crate) fn is_exec(&self, reg: Option<Reg>) -> bool {
-        reg.is_some() && (reg == self.exec || reg == self.exec.map(|exec| exec.offset(1)))
+    pub(crate) fn is_exec(&self, operand: &Operand) -> bool {
+        operand.as_physical().zip(self.exec).is_some_and(|(reg, exec)| reg == exec || reg == exec.offset(1))
+    }
+
+    /// Whether an operand names the [flag](Self::flag).
+    #[inline]
+    pub(crate) fn is_flag(&self, operand: &Operand) -> bool {
+        self.flag.is_some() && operand.as_physical() == self.flag
     }
 
     /// All files, with their descriptions.

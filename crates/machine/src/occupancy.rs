@@ -1,7 +1,7 @@
 //! Converts between register demand and the number of waves that fit.
 
 use crate::demand::Demand;
-use crate::{Constraint, File, Function, InstId, Kind, Operand, Registers, Temp};
+use crate::{File, Function, InstId, Kind, Operand, Registers, Temp};
 
 pub(crate) struct Budget<'a> {
     registers: &'a Registers,
@@ -15,7 +15,7 @@ impl<'a> Budget<'a> {
     pub fn new<Op: Copy>(func: &Function<Op>, registers: &'a Registers) -> Self {
         let (mut slack, mut largest) = <(Demand, Demand)>::default();
         // Registers that an instruction only overwrites never have to be packed.
-        let is_clobber = |result: &Operand| result.dies() && matches!(result.constraint(), Constraint::Fixed(_));
+        let is_clobber = |result: &Operand| result.dies() && result.as_fixed().is_some();
         let results = func.all_insts().flat_map(|inst| func.results(inst)).filter(|result| !is_clobber(result));
         for class in results.filter_map(Operand::as_temp).map(Temp::class) {
             slack[class.file] = slack[class.file].max(i32::from(class.align) - 1);
@@ -27,8 +27,8 @@ impl<'a> Budget<'a> {
     /// The units of a file that packing may lose in and beside the fixed registers of an instruction.
     pub fn lost_to_fixed<Op: Copy>(&self, func: &Function<Op>, inst: InstId, file: File) -> i32 {
         let info = self.registers.file(file);
-        let lost = |operand: &Operand| match (operand.constraint(), operand.as_temp()) {
-            (Constraint::Fixed(reg), Some(temp)) if temp.file() == file && info.is_general(reg, temp.size()) => {
+        let lost = |operand: &Operand| match operand.as_fixed() {
+            Some((temp, reg)) if temp.file() == file && info.is_general(reg, temp.size()) => {
                 let gap_below = i32::from(reg.0 - info.first.0).min(self.largest[file] - 1);
                 gap_below + if operand.dies() { 0 } else { i32::from(temp.size()) } + self.slack[file]
             }

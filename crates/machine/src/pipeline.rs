@@ -13,14 +13,8 @@ use crate::{Error, File, Function, Kind, Machine, Reg, Registers, SpillArea, ver
 pub struct Options {
     /// Reorder instructions for occupancy and latency.
     pub schedule: bool,
-    /// Verify the input and prove the allocation. By default, in debug builds.
+    /// Verify the input and prove the allocation.
     pub check: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options { schedule: true, check: cfg!(debug_assertions) }
-    }
 }
 
 /// What `assign_registers` needed. The arrays count units, by [`File::index`].
@@ -119,12 +113,12 @@ impl<Op: Copy> Scheduled<Op> {
     }
 }
 
-/// Drops what only the checker needed, and puts the reserved registers above the others.
+/// Drops what only the checker needed, and gives spills and reserved registers their final form.
 fn finish<Op: Copy>(
     func: &mut Function<Op>,
     registers: &Registers,
     spills: &Spills,
-    mut used: [u16; File::MAX],
+    used: [u16; File::MAX],
 ) -> Result<Allocation, Error> {
     let mut allocation = Allocation { spilled: spills.stored, ..Allocation::default() };
     for block in func.block_ids() {
@@ -138,6 +132,17 @@ fn finish<Op: Copy>(
             _ => allocation.spill_memory[file.index()] = spills.slots[file.index()],
         }
     }
+    let used = place_reserved(func, registers, used)?;
+    let copies = func.all_insts().filter(|&inst| matches!(func[inst].kind, Kind::Copy | Kind::Swap)).count();
+    Ok(Allocation { used: used.map(u32::from), copies: copies as u32, ..allocation })
+}
+
+/// Puts the reserved registers above the `used` ones, and returns the units that both take.
+fn place_reserved<Op: Copy>(
+    func: &mut Function<Op>,
+    registers: &Registers,
+    mut used: [u16; File::MAX],
+) -> Result<[u16; File::MAX], Error> {
     let mut places = Vec::new();
     for &file in &func.reserved {
         let info = registers.file(file);
@@ -156,6 +161,5 @@ fn finish<Op: Copy>(
             }
         }
     }
-    let copies = func.all_insts().filter(|&inst| matches!(func[inst].kind, Kind::Copy | Kind::Swap)).count();
-    Ok(Allocation { used: used.map(u32::from), copies: copies as u32, ..allocation })
+    Ok(used)
 }

@@ -40,8 +40,7 @@ pub fn preset_phis<Op: Copy>(func: &mut Function<Op>, registers: &Registers) {
         }
         // The last instruction is likely to be the comparison, which targets like to have next to the branch.
         let body = func.part_range(head, Part::Body);
-        let exec_is_final =
-            |&inst: &InstId| !func.results(inst).iter().any(|result| registers.is_exec(result.as_physical()));
+        let exec_is_final = |&inst: &InstId| !func.results(inst).iter().any(|result| registers.is_exec(result));
         let place = body.end - usize::from(func[head].insts[body].last().is_some_and(exec_is_final));
         for (phi, operand) in constants {
             let preset = Operand::temp(func.new_temp(func.phi_result(phi).class()));

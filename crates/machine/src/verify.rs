@@ -3,7 +3,7 @@
 use crate::edges::phis;
 use crate::liveness::Liveness;
 use crate::{
-    BlockId, Constraint, Error, Function, Graph, InstId, Kind, Machine, Operand, Part, Registers, Temp, Value,
+    BlockId, Constraint, Error, Function, Graph, InstId, Kind, Machine, Operand, Part, RegClass, Registers, Temp, Value,
 };
 
 type Check = Result<(), &'static str>;
@@ -77,7 +77,7 @@ impl<Op: Copy> BlockVerifier<'_, Op> {
         self.check_shape(inst)?;
         results.iter().try_for_each(|result| self.check_result(result, operands))?;
         results.iter().chain(operands).try_for_each(|operand| self.check_temp(operand))?;
-        let is_flag = |operand: &Operand| operand.as_physical().is_some_and(|reg| Some(reg) == self.registers.flag);
+        let is_flag = |operand: &Operand| self.registers.is_flag(operand);
         require(self.flag_written || !operands.iter().any(is_flag), "the flag is read before this block writes it")?;
         self.flag_written |= results.iter().any(is_flag);
         Ok(())
@@ -173,7 +173,10 @@ impl<Op: Copy> BlockVerifier<'_, Op> {
         let Some(temp) = operand.as_temp() else { return Ok(()) };
         let class = temp.class();
         let info = self.registers.files.get(class.file.index()).ok_or("no such register file")?;
-        require((1..=64).contains(&class.size) && class.align.is_power_of_two(), "a bad register class")?;
+        require(
+            (1..=RegClass::MAX_SIZE).contains(&class.size) && class.align.is_power_of_two(),
+            "a bad register class",
+        )?;
         require(operand.reg().is_none(), "a temporary has a register already")?;
         let Constraint::Fixed(reg) = operand.constraint() else { return Ok(()) };
         let exists = info.is_general(reg, class.size) || info.is_special(reg, class.size);

@@ -4,13 +4,23 @@
 //! times at which later members are defined, and other temporaries stay off them unless they die before that.
 
 use super::affinity::{NONE, Wish};
-use super::reg_set::RegSet;
-use crate::each_bit;
-use crate::{File, Function, Reg, Registers, Temp};
+use super::reg_set::{RegSet, ones};
+use crate::{File, Function, Reg, RegClass, Registers, Temp, each_bit};
 use std::ops::Range;
 
 /// How many members ahead a group books its registers.
 const BOOKING_HORIZON: usize = 48;
+
+/// For each unit of a group, when it is next defined, or `NONE`.
+type Needs = [u32; RegClass::MAX_SIZE as usize];
+
+/// A group's claim on a register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Booking {
+    /// When the group needs it. Past times mean nothing.
+    time: u32,
+    root: u32,
+}
 
 pub(super) struct Chooser<'a> {
     pub registers: &'a Registers,
@@ -29,10 +39,10 @@ pub(super) struct Chooser<'a> {
     wishes: Vec<Wish>,
     /// By root: where the group is meant to be.
     base: Vec<Reg>,
-    /// By register: the time at which a group needs it, and that group's root. Past times mean nothing.
-    booking: Vec<(u32, u32)>,
+    /// By register.
+    booking: Vec<Booking>,
     /// The same for the groups that a constraint places, which are known from the start.
-    booked_ahead: Vec<(u32, u32)>,
+    booked_ahead: Vec<Booking>,
 }
 
 impl<'a> Chooser<'a> {
@@ -54,7 +64,7 @@ impl<'a> Chooser<'a> {
             free: allocatable,
             allocatable,
             base: vec![Reg::NONE; wishes.len()],
-            booking: vec![(0, NONE); Reg::FIRST_RESERVED.index()],
+            booking: vec![Booking { time: 0, root: NONE }; Reg::FIRST_RESERVED.index()],
             booked_ahead: Vec::new(),
             wishes,
         }
@@ -66,10 +76,10 @@ impl<'a> Chooser<'a> {
             let base = self.wishes[wish.root as usize].preferred;
             if base != Reg::NONE && self.suits(func.temp(wish.root as usize), base) {
                 self.base[wish.root as usize] = base;
-                self.booked_ahead.resize(self.booking.len(), (NONE, NONE));
+                self.booked_ahead.resize(self.booking.len(), Booking { time: NONE, root: NONE });
                 let units = &mut self.booked_ahead[base.index() + usize::from(wish.offset)..];
                 for entry in &mut units[..func.temp(index).size().into()] {
-                    *entry = (wish.start, wish.root).min(*entry);
+                    *entry = Booking { time: wish.start, root: wish.root }.min(*entry);
                 }
             }
         }
@@ -185,14 +195,14 @@ impl<'a> Chooser<'a> {
     /// The free register whose booking is furthest away.
     fn least_booked(&self, temp: Temp, bound: Range<u16>) -> Option<Reg> {
         let fitting = bound.map(Reg).filter(|&reg| self.fits(temp, reg));
-        fitting.min_by_key(|reg| std::cmp::Reverse(self.booking[reg.index()].0))
+        fitting.min_by_key(|reg| std::cmp::Reverse(self.booking[reg.index()].time))
     }
 
     /// Whether another group than `root`'s needs any of these units before `until`.
     #[inline]
     fn is_booked(&self, reg: Reg, size: u8, root: u32, until: u32) -> bool {
         let units = reg.index()..reg.index() + usize::from(size);
-        let is_in_the_way = |&(time, by): &(u32, u32)| time >= self.now && time < until && by != root;
+        let is_in_the_way = |booking: &Booking| (self.now..until).contains(&booking.time) && booking.root != root;
         self.booking[units.clone()].iter().any(is_in_the_way)
             || self.booked_ahead.get(units).is_some_and(|ahead| ahead.iter().any(is_in_the_way))
     }
@@ -215,7 +225,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// The base that puts `member` in `reg`, if the rest of the group is likely to fit around it.
-    fn base_for(&self, root: Temp, member: Temp, reg: Reg, needed: &[u32; 64]) -> Option<Reg> {
+    fn base_for(&self, root: Temp, member: Temp, reg: Reg, needed: &Needs) -> Option<Reg> {
         let offset = self.wishes[member.index()].offset;
         let base = Reg(reg.0.checked_sub(offset.into())?);
         let clears_in_time = |unit: u8| match self.occupant(base.offset(unit.into())) {
@@ -228,23 +238,23 @@ impl<'a> Chooser<'a> {
         fits.then_some(base)
     }
 
-    /// For each unit of a group, when it is next defined after `member`, or `NONE`.
-    fn next_needs<Op: Copy>(&self, func: &Function<Op>, member: Temp) -> [u32; 64] {
-        let mut needed = [NONE; 64];
+    /// What the group needs after the definition of `member`.
+    fn next_needs<Op: Copy>(&self, func: &Function<Op>, member: Temp) -> Needs {
+        let mut needed = [NONE; RegClass::MAX_SIZE as usize];
         self.for_next_needs(func, member, |unit, time| needed[unit] = time);
         needed
     }
 
     fn for_next_needs<Op: Copy>(&self, func: &Function<Op>, member: Temp, mut visit: impl FnMut(usize, u32)) {
         let mut wish = &self.wishes[member.index()];
-        let mut open = u64::MAX >> (64 - func.temp(wish.root as usize).size());
+        let mut open = ones(func.temp(wish.root as usize).size());
         for _ in 0..BOOKING_HORIZON {
             if open == 0 || wish.next_member == NONE {
                 break;
             }
             let size = func.temp(wish.next_member as usize).size();
             wish = &self.wishes[wish.next_member as usize];
-            let units = u64::MAX >> (64 - size) << wish.offset;
+            let units = ones(size) << wish.offset;
             each_bit(units & open).for_each(|unit| visit(unit, wish.start));
             open &= !units;
         }
@@ -283,8 +293,8 @@ impl<'a> Chooser<'a> {
             let (mut booking, now) = (std::mem::take(&mut self.booking), self.now);
             self.for_next_needs(func, temp, |unit, time| {
                 let entry = &mut booking[base.index() + unit];
-                if entry.0 <= now || entry.0 > time {
-                    *entry = (time, root.index() as u32);
+                if entry.time <= now || entry.time > time {
+                    *entry = Booking { time, root: root.index() as u32 };
                 }
             });
             self.booking = booking;

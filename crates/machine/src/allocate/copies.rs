@@ -1,7 +1,6 @@
 //! Registers for copies, collects and splits, chosen so that as little as possible moves.
 
 use super::Allocator;
-use super::instruction::fixed_temp;
 use super::rearrange::{AFTER, Item};
 use crate::{Error, InstId, Kind, Operand, Reg, Temp};
 use smallvec::SmallVec;
@@ -23,7 +22,7 @@ impl<Op: Copy> Allocator<'_, Op> {
         for index in 0..self.func.results(inst).len() {
             let result = self.func.results(inst)[index];
             if let Some(temp) = result.as_temp().filter(|_| !result.dies()) {
-                wanted = match (fixed_temp(&result), self.func[inst].kind) {
+                wanted = match (result.as_fixed(), self.func[inst].kind) {
                     (Some((_, reg)), _) => Some(reg),
                     (_, Kind::Collect) => self.best_for_tuple(inst, temp),
                     (_, Kind::Split) => self.func.operands(inst)[0].reg().map(|reg| reg.offset(skip)),
@@ -38,7 +37,7 @@ impl<Op: Copy> Allocator<'_, Op> {
         }
         let insisted = wanted.filter(|_| is_collect);
         let all_found = waiting.iter().all(|&(index, temp)| {
-            let free_choice = insisted.is_none() && fixed_temp(&self.func.results(inst)[index]).is_none();
+            let free_choice = insisted.is_none() && self.func.results(inst)[index].as_fixed().is_none();
             let reg = if free_choice { self.state.choose(self.func, temp, None) } else { None };
             reg.map(|reg| self.assign(inst, index, temp, reg)).is_some()
         });
@@ -90,7 +89,7 @@ impl<Op: Copy> Allocator<'_, Op> {
             let first = puzzle.items.len();
             for (_, temp, result) in &results {
                 let mut item = Item::new(temp.class(), AFTER, result.reg());
-                (item.fixed, item.wanted) = (fixed_temp(result).map(|(_, reg)| reg), wanted);
+                (item.fixed, item.wanted) = (result.as_fixed().map(|(_, reg)| reg), wanted);
                 puzzle.add(item);
             }
             self.solve(&mut puzzle, true)?;

@@ -67,10 +67,7 @@ fn last_reader<Op: Copy>(
         if dies {
             return Some(place);
         }
-        if results
-            .iter()
-            .any(|result| covers(result, to) || covers(result, from) || registers.is_exec(result.as_physical()))
-        {
+        if results.iter().any(|result| covers(result, to) || covers(result, from) || registers.is_exec(result)) {
             return None;
         }
     }

@@ -1,34 +1,11 @@
 //! Registers for one real instruction, and the moves that make them available.
 
 use super::Allocator;
-use super::rearrange::{AFTER, BEFORE, Item, rearrange};
+use super::puzzle::Puzzle;
+use super::rearrange::{AFTER, BEFORE, Item};
 use crate::demand::{dies_in, needs_own_register};
 use crate::{Constraint, Error, File, InstId, Operand, Part, Reg, Temp};
 use smallvec::SmallVec;
-
-/// The items of one file. The first stand for `residents`, the temporaries that are in registers now.
-pub(super) struct Puzzle {
-    file: File,
-    residents: Vec<Temp>,
-    pub items: Vec<Item>,
-}
-
-impl Puzzle {
-    /// Adds an item and returns its index.
-    pub fn add(&mut self, item: Item) -> usize {
-        self.items.push(item);
-        self.items.len() - 1
-    }
-
-    /// Where an item went.
-    pub fn place(&self, item: usize) -> Reg {
-        self.items[item].place.expect("a solved puzzle has a place for every item")
-    }
-
-    fn resident(&self, temp: Temp) -> usize {
-        self.residents.iter().position(|&other| other == temp).expect("an operand is in a register")
-    }
-}
 
 impl<Op: Copy> Allocator<'_, Op> {
     pub(super) fn allocate_instruction(&mut self, inst: InstId) -> Result<(), Error> {
@@ -109,7 +86,7 @@ impl<Op: Copy> Allocator<'_, Op> {
 
     /// Like [`Self::place_results`], if the constraints can be met without moving anything that is live.
     fn place_constrained(&mut self, inst: InstId) -> bool {
-        let misplaced = |operand: &Operand| fixed_temp(operand).is_some_and(|(_, reg)| operand.reg() != Some(reg));
+        let misplaced = |operand: &Operand| operand.as_fixed().is_some_and(|(_, reg)| operand.reg() != Some(reg));
         if self.func.operands(inst).iter().any(misplaced) || !self.place_where(inst, needs_own_register) {
             return false;
         }
@@ -140,7 +117,7 @@ impl<Op: Copy> Allocator<'_, Op> {
             self.state.occupy(temp, self.state.place[temp.index()]);
         }
         let mut involved = [false; File::MAX];
-        let fixed = operands.iter().filter_map(fixed_temp).map(|(temp, _)| temp);
+        let fixed = operands.iter().filter_map(Operand::as_fixed).map(|(temp, _)| temp);
         results.iter().filter_map(Operand::as_temp).chain(fixed).for_each(|temp| involved[temp.file().index()] = true);
         let files = || (0..File::MAX).filter(|&file| involved[file]).map(|file| File(file as u8));
         let mut placed = SmallVec::<[_; 4]>::new();
@@ -174,7 +151,7 @@ impl<Op: Copy> Allocator<'_, Op> {
             let Some(temp) = result.as_temp().filter(|temp| temp.file() == file) else { continue };
             let own = needs_own_register(result, operands);
             let mut item = Item::new(temp.class(), if own { BEFORE | AFTER } else { AFTER }, None);
-            (item.fixed, item.wanted) = (fixed_temp(result).map(|(_, reg)| reg), self.state.preferred(temp));
+            (item.fixed, item.wanted) = (result.as_fixed().map(|(_, reg)| reg), self.state.preferred(temp));
             let item = match result.constraint() {
                 Constraint::Tied(tied) => {
                     let source = &mut read_from[usize::from(tied)];
@@ -189,7 +166,7 @@ impl<Op: Copy> Allocator<'_, Op> {
         self.solve(&mut puzzle, true)?;
         for (operand, item) in self.func.operands_mut(inst).iter_mut().zip(read_from) {
             let Some(item) = item else { continue };
-            if item >= puzzle.residents.len() {
+            if !puzzle.is_resident(item) {
                 self.copy.add_operand(file, puzzle.place(item), operand, 0, operand.size());
             }
             operand.set_reg(puzzle.place(item));
@@ -197,68 +174,16 @@ impl<Op: Copy> Allocator<'_, Op> {
         placed.extend(written_to.into_iter().map(|(index, temp, item)| (index, temp, puzzle.place(item))));
         Ok(())
     }
-
-    /// Clears a register at the start of a block. The edges that lead there will do the moving.
-    pub(super) fn make_room_for_phi(&mut self, temp: Temp) -> Result<Reg, Error> {
-        let mut puzzle = self.puzzle(temp.file(), |_| AFTER);
-        let item = puzzle.add(Item::new(temp.class(), AFTER, None));
-        self.solve(&mut puzzle, false)?;
-        Ok(puzzle.place(item))
-    }
-
-    pub(super) fn puzzle(&self, file: File, layers: impl Fn(Temp) -> u8) -> Puzzle {
-        let general = self.state.bounds[file.index()].clone().map(Reg);
-        let regs = general.chain(self.registers.file(file).special.iter().copied());
-        let first_units = regs.filter_map(|reg| self.state.occupant(reg).filter(|&temp| self.state.place[temp] == reg));
-        let residents: Vec<Temp> = first_units.map(|index| self.func.temp(index)).collect();
-        let item = |&temp: &Temp| Item::new(temp.class(), layers(temp), Some(self.state.place[temp.index()]));
-        Puzzle { file, items: residents.iter().map(item).collect(), residents }
-    }
-
-    /// Places all items and takes the residents to their new registers, `with_moves` or without.
-    pub(super) fn solve(&mut self, puzzle: &mut Puzzle, with_moves: bool) -> Result<(), Error> {
-        let info = self.registers.file(puzzle.file);
-        let end_of_file = info.first.0 + info.capacity() - self.func.reserved_units(puzzle.file) as u16;
-        let unsolved = puzzle.items.clone();
-        // Fixed registers can cut a file up so that it takes more than demand says.
-        while !rearrange(&mut puzzle.items, self.state.bounds[puzzle.file.index()].clone()) {
-            if self.state.bounds[puzzle.file.index()].end >= end_of_file {
-                return Err(Error::full(self.func, self.registers, puzzle.file));
-            }
-            self.state.add_register(puzzle.file);
-            puzzle.items.copy_from_slice(&unsolved);
-        }
-        puzzle.residents.iter().for_each(|&temp| self.state.release(temp));
-        for (item, &temp) in puzzle.residents.iter().enumerate() {
-            let (from, to) = (self.state.place[temp.index()], puzzle.place(item));
-            self.state.occupy(temp, to);
-            if from != to {
-                self.state.note_use(temp, to);
-                self.strays.push(temp);
-                if with_moves {
-                    self.copy.add_move(temp.file(), to, from, temp.size());
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn fixed_temp(operand: &Operand) -> Option<(Temp, Reg)> {
-    match operand.constraint() {
-        Constraint::Fixed(reg) => Some((operand.as_temp()?, reg)),
-        _ => None,
-    }
 }
 
 /// The item that an operand is read from. A fixed operand takes its temporary along, unless that is needed elsewhere.
 fn operand_item(puzzle: &mut Puzzle, temp: Temp, operand: &Operand, results: &[Operand]) -> usize {
     let resident = puzzle.resident(temp);
-    let Some((_, reg)) = fixed_temp(operand) else { return resident };
+    let Some((_, reg)) = operand.as_fixed() else { return resident };
     let overlaps =
         |(other, at): (Temp, Reg)| at < reg.offset(temp.size().into()) && reg < at.offset(other.size().into());
     let item = &mut puzzle.items[resident];
-    let overwritten = item.layers & AFTER != 0 && results.iter().filter_map(fixed_temp).any(overlaps);
+    let overwritten = item.layers & AFTER != 0 && results.iter().filter_map(Operand::as_fixed).any(overlaps);
     if !overwritten && *item.fixed.get_or_insert(reg) == reg {
         return resident;
     }

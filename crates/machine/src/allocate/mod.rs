@@ -11,6 +11,7 @@ mod choose;
 mod copies;
 mod forward;
 mod instruction;
+mod puzzle;
 mod rearrange;
 mod redundant;
 mod reg_set;
@@ -23,6 +24,9 @@ use affinity::Affinities;
 use choose::Chooser;
 use smallvec::SmallVec;
 use std::ops::Range;
+
+/// How many of a phi's operands may propose their register for it.
+const PROPOSING_OPERANDS: usize = 8;
 
 /// Gives every temporary operand a register among the first `units` of its file, and turns copies into moves. Phis
 /// stay, for the checker, though their moves are in place. Returns the units used.
@@ -167,7 +171,7 @@ impl<Op: Copy> Allocator<'_, Op> {
     fn operand_register(&self, phi: InstId, temp: Temp) -> Option<Reg> {
         let operands = self.func.operands(phi);
         let planned = self.state.planned(temp.index());
-        let candidates = operands.iter().take(8).filter_map(|operand| operand.reg());
+        let candidates = operands.iter().take(PROPOSING_OPERANDS).filter_map(|operand| operand.reg());
         candidates.filter(|&reg| self.state.fits(temp, reg)).max_by_key(|&reg| {
             (operands.iter().filter(|operand| operand.reg() == Some(reg)).count(), planned == Some(reg))
         })

@@ -61,7 +61,7 @@ pub(super) fn drop_redundant_moves<Op: Copy>(func: &mut Function<Op>, registers:
             }
             for result in func.results(inst) {
                 // Lanes that are switched on have missed the moves so far.
-                contents.epoch += u32::from(registers.is_exec(result.as_physical()));
+                contents.epoch += u32::from(registers.is_exec(result));
                 let units = result.reg().map_or(0..0, |reg| reg.index()..reg.index() + usize::from(result.size()));
                 contents.known.get_mut(units).into_iter().flatten().for_each(|entry| entry.0 = 0);
             }

@@ -1,7 +1,6 @@
 //! Sets of register units.
 
-use crate::Reg;
-use crate::each_bit;
+use crate::{Reg, each_bit};
 use std::ops::Range;
 
 /// One more word than the registers need, so that a run can always be read from two.
@@ -10,7 +9,9 @@ const WORDS: usize = Reg::FIRST_RESERVED.0 as usize / 64 + 1;
 #[derive(Clone, Copy, Default)]
 pub(super) struct RegSet([u64; WORDS]);
 
-fn ones(size: u8) -> u64 {
+/// The mask of the first `size` units, of which there is at least one.
+#[inline]
+pub(super) fn ones(size: u8) -> u64 {
     u64::MAX >> (64 - size)
 }
 

@@ -279,12 +279,24 @@ impl<Op: Copy> Function<Op> {
         results: &[Operand],
         operands: &[Operand],
     ) -> InstId {
+        let inst = self.store(kind, part, position, results, operands);
+        self.insts.push(inst);
+        InstId(self.insts.len() as u32 - 1)
+    }
+
+    /// Adds an instruction's results and operands to the pool.
+    fn store(
+        &mut self,
+        kind: Kind<Op>,
+        part: Part,
+        position: u32,
+        results: &[Operand],
+        operands: &[Operand],
+    ) -> Inst<Op> {
         let first = self.pool.len() as u32;
         self.pool.extend_from_slice(results);
         self.pool.extend_from_slice(operands);
-        let (results, operands) = (results.len() as u16, operands.len() as u32);
-        self.insts.push(Inst { kind, part, position, first, results, operands });
-        InstId(self.insts.len() as u32 - 1)
+        Inst { kind, part, position, first, results: results.len() as u16, operands: operands.len() as u32 }
     }
 
     /// What an instruction writes.
@@ -333,11 +345,7 @@ impl<Op: Copy> Function<Op> {
 
     /// Turns an instruction into another, keeping its id, place and source position.
     pub fn replace(&mut self, inst: InstId, kind: Kind<Op>, results: &[Operand], operands: &[Operand]) {
-        let first = self.pool.len() as u32;
-        self.pool.extend_from_slice(results);
-        self.pool.extend_from_slice(operands);
-        let (results, operands) = (results.len() as u16, operands.len() as u32);
-        self[inst] = Inst { kind, first, results, operands, ..self[inst] };
+        self[inst] = self.store(kind, self[inst].part, self[inst].position, results, operands);
     }
 
     /// Turns an instruction into [`Kind::Removed`].

@@ -52,6 +52,9 @@ pub struct RegClass {
 }
 
 impl RegClass {
+    /// The largest size: a temporary's units fit in one word of bits.
+    pub(crate) const MAX_SIZE: u8 = 64;
+
     /// `size` units of `file`, at a multiple of `align`.
     #[inline]
     pub const fn new(file: File, size: u8, align: u8) -> RegClass {
@@ -276,6 +279,15 @@ impl Operand {
             ConstraintTag::Tied => Constraint::Tied(data as u8),
             ConstraintTag::PreferOperand => Constraint::PreferOperand(data as u8),
             ConstraintTag::PreferAfterPrevious => Constraint::PreferAfterPrevious,
+        }
+    }
+
+    /// The temporary and its register, if it is [`Constraint::Fixed`].
+    #[inline]
+    pub(crate) fn as_fixed(&self) -> Option<(Temp, Reg)> {
+        match self.constraint() {
+            Constraint::Fixed(reg) => Some((self.as_temp()?, reg)),
+            _ => None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::demand::{Demand, footprint, is_copy};
 use crate::liveness::Liveness;
-use crate::{BlockId, Constraint, File, Function, InstId, Kind, Machine, OpInfo, Operand, Part, Temp};
+use crate::{BlockId, Constraint, File, Function, Graph, InstId, Kind, Machine, OpInfo, Operand, Part, Temp};
 use std::ops::Range;
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -193,17 +193,16 @@ impl Dag {
         for &inst in insts {
             let info = func[inst].op().map_or(OpInfo { issue: 0, latency: 0, ..OpInfo::PURE }, |op| machine.info(op));
             let mut per_lane = info.reads_exec;
-            let mut state_of = |operand: &Operand| match (operand.as_temp(), operand.as_physical()) {
-                (Some(temp), _) => {
-                    per_lane |= registers.graph(temp) == crate::Graph::Lane;
+            let (results, operands) = (func.results(inst), func.operands(inst));
+            let mut state_of = |operand: &Operand| match operand.as_temp() {
+                Some(temp) => {
+                    per_lane |= registers.graph(temp) == Graph::Lane;
                     0
                 }
-                (_, None) => 0,
-                (_, reg) if reg == registers.flag => 0,
-                (_, reg) if registers.is_exec(reg) => EXEC,
-                _ => PHYSICAL,
+                None if operand.as_physical().is_none() || registers.is_flag(operand) => 0,
+                None if registers.is_exec(operand) => EXEC,
+                None => PHYSICAL,
             };
-            let (results, operands) = (func.results(inst), func.operands(inst));
             for operand in operands {
                 reads |= state_of(operand);
                 self.add_read(&mut node, operand);
@@ -294,7 +293,7 @@ impl Dag {
 }
 
 fn has_flag(operands: &[Operand], machine: &impl Machine) -> bool {
-    operands.iter().any(|operand| operand.as_physical().is_some_and(|reg| Some(reg) == machine.registers().flag))
+    operands.iter().any(|operand| machine.registers().is_flag(operand))
 }
 
 /// How many of `insts` it takes to reach the last reader of the flag that the first writes; at least one.

@@ -67,6 +67,17 @@ pub(super) struct Hoister {
     short_of: Demand,
 }
 
+/// Which nodes may fill a wait.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fillers {
+    /// During a wait for memory: those that a load needs.
+    ForLoads,
+    /// During a wait for memory: any.
+    Far,
+    /// During a wait for arithmetic: the next few.
+    Near,
+}
+
 enum Slice {
     Found,
     Blocked,
@@ -94,14 +105,14 @@ impl Hoister {
                     self.round(dag);
                 }
                 let until = ready.min(self.next_arrival());
-                self.fill(dag, until, WINDOW, true);
-                self.fill(dag, until, WINDOW, false);
+                self.fill(dag, until, Fillers::ForLoads);
+                self.fill(dag, until, Fillers::Far);
                 self.now = self.now.max(until);
                 next_round = next_round.min(until);
                 continue;
             }
             if ready > self.now {
-                self.fill(dag, ready, SHORT_WINDOW, false);
+                self.fill(dag, ready, Fillers::Near);
             }
             if dag.nodes[self.first as usize].is_load() && ready > self.now {
                 self.now = ready;
@@ -168,7 +179,9 @@ impl Hoister {
     }
 
     /// Issues later nodes that need no wait, until the clock reaches `until`.
-    fn fill(&mut self, dag: &Dag, until: u32, window: u32, only_for_loads: bool) {
+    fn fill(&mut self, dag: &Dag, until: u32, fillers: Fillers) {
+        let only_for_loads = fillers == Fillers::ForLoads;
+        let (window, slack) = if fillers == Fillers::Near { (SHORT_WINDOW, 0) } else { (WINDOW, LONG) };
         let mut end = (self.first + window).min(dag.nodes.len() as u32);
         if only_for_loads {
             end = end.min(dag.loads.last().copied().unwrap_or(0));
@@ -186,7 +199,6 @@ impl Hoister {
             {
                 continue;
             }
-            let slack = if window == WINDOW { LONG } else { 0 };
             let issued = |&pred: &u32| self.done[pred as usize] != NONE;
             if self.ready_at(dag, index) > (self.now + slack).min(until - 1) || !dag.after(index).iter().all(issued) {
                 continue;
@@ -194,7 +206,7 @@ impl Hoister {
             let before = self.profile.live;
             self.profile.take(dag, index);
             // Loads have the first claim on registers.
-            let takes_from_loads = self.starved && window == WINDOW;
+            let takes_from_loads = self.starved && fillers != Fillers::Near;
             let is_free = !self.profile.live.exceeds(before);
             if is_free || !takes_from_loads && self.fits(node.born, index, self.filler_limit).is_ok() {
                 self.profile.commit();

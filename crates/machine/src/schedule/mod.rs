@@ -1,8 +1,8 @@
 //! Orders the body of each block, and thereby chooses how many registers the shader takes.
 //!
-//! First the blocks that set the register count are ordered for low demand, if that lets more
-//! waves fit or saves spills. Then all are ordered for latency within the registers of that occupancy. While loads are held back
-//! for want of registers, lower occupancies are tried, and kept if the shader gets faster though fewer waves may fit.
+//! First the blocks that set the register count are ordered for low demand, if that lets more waves fit or saves
+//! spills. Then all are ordered for latency within the registers of that occupancy. While loads are held back for want
+//! of registers, lower occupancies are tried, and kept if the shader gets faster though fewer waves may fit.
 
 mod dag;
 mod latency;
@@ -22,6 +22,14 @@ use std::ops::Range;
 const ATTEMPTS: usize = 4;
 /// Memory is often slower than its typical latency, so a plan should hide this many times as much.
 const CAUTION: f32 = 2.0;
+/// A plan with more registers must cost less than this share of the best so far.
+const CLEAR_GAIN: f32 = 0.97;
+/// How often a block is taken to run, by the depth of its loops. The last serves all that are deeper.
+const TURNS: [f32; 4] = [1.0, 8.0, 32.0, 64.0];
+/// How many units of a wave file one of a lane file is worth.
+const LANE_WEIGHT: i32 = 4;
+/// How many orders are tried for a block whose exact demand is above the limit.
+const ADOPTIONS: usize = 3;
 
 pub(crate) fn schedule<M: Machine>(func: &mut Function<M::Op>, machine: &M, liveness: &mut Liveness, budget: &Budget) {
     let mut scheduler = Scheduler {
@@ -111,7 +119,7 @@ impl<M: Machine> Scheduler<'_, M> {
         let mut weights = Demand::default();
         for (file, info) in registers.each_file() {
             let matters = self.liveness.demand()[file] > reached[file];
-            weights[file] = i32::from(matters) * if info.graph == Graph::Lane { 4 } else { 1 };
+            weights[file] = i32::from(matters) * if info.graph == Graph::Lane { LANE_WEIGHT } else { 1 };
         }
         let mut blocks: Vec<BlockId> = self.func.block_ids().collect();
         blocks.sort_by_key(|block| -self.liveness.block_demand[block.index()].weighted(weights));
@@ -159,7 +167,7 @@ impl<M: Machine> Scheduler<'_, M> {
         let mut plan = best.clone();
         for _ in 0..ATTEMPTS {
             let short_of = plan.drafts.iter().fold(Demand::default(), |all, draft| all.max(draft.outcome.short_of));
-            // Steps of a quarter at least keep the number of attempts low.
+            // Steps of a fifth at least keep the number of attempts low.
             let raised =
                 std::array::from_fn(|file| plan.limit.0[file] + short_of.0[file] * (1 + plan.limit.0[file] / 5));
             let limit = self.budget.widen(self.func, Demand(raised));
@@ -186,7 +194,7 @@ impl<M: Machine> Scheduler<'_, M> {
     fn cycles(&self, plan: &Plan) -> (f32, f32) {
         let (mut busy, mut latency) = (0.0, 0.0);
         for (block, draft) in self.func.blocks.iter().zip(&plan.drafts) {
-            let turns = [1.0, 8.0, 32.0, 64.0][block.loop_depth.min(3) as usize];
+            let turns = TURNS[(block.loop_depth as usize).min(TURNS.len() - 1)];
             busy += turns * draft.busy as f32;
             latency += turns * draft.outcome.cycles as f32;
         }
@@ -199,14 +207,14 @@ impl<M: Machine> Scheduler<'_, M> {
             let (busy, stalled) = self.cycles(plan);
             busy.max(stalled) / f32::from(self.budget.waves(self.func, plan.limit).max(1)).sqrt()
         };
-        cost(plan) < 0.97 * cost(other)
+        cost(plan) < CLEAR_GAIN * cost(other)
     }
 
     /// The profile leaves out what an instruction needs only while it runs, so the exact demand has the last word.
     fn adopt(&mut self, block: BlockId, draft: &Draft, limit: Demand) {
         let allowed = limit.max(self.liveness.block_demand[block.index()]);
         let (mut draft, mut limit) = (draft.clone(), limit);
-        for attempts_left in (0..3).rev() {
+        for attempts_left in (0..ADOPTIONS).rev() {
             self.exchange(block, &draft);
             let excess = (self.liveness.block_demand[block.index()] - allowed).max(Demand::default());
             if excess == Demand::default() {

@@ -10,8 +10,8 @@ use crate::{BlockId, Builder, InstId, Operand, RegClass};
 type Arrivals = Vec<(BlockId, Vec<Operand>)>;
 
 pub struct Flow {
-    /// Those that leave each region, and those that continue it.
-    arrivals: IdVec<RegionId, [Arrivals; 2]>,
+    exits: IdVec<RegionId, Arrivals>,
+    continues: IdVec<RegionId, Arrivals>,
     /// The blocks whose lanes have nothing left to do.
     pub finished: Vec<BlockId>,
     loop_depth: u32,
@@ -29,8 +29,8 @@ pub struct Turns {
 
 impl Flow {
     pub fn new(func: &Function, class: fn(u8) -> RegClass) -> Self {
-        let arrivals = IdVec::filled(func.regions.len(), Default::default());
-        Self { arrivals, finished: Vec::new(), loop_depth: 0, class }
+        let none = || IdVec::filled(func.regions.len(), Arrivals::new());
+        Self { exits: none(), continues: none(), finished: Vec::new(), loop_depth: 0, class }
     }
 
     /// Starts a block that has its edges already.
@@ -47,14 +47,16 @@ impl Flow {
 
     /// Ends a block with an `Exit` or a `Continue`.
     pub fn jump(&mut self, from: BlockId, jump: IrOp, operands: Vec<Operand>) {
-        if let IrOp::Exit(region) | IrOp::Continue(region) = jump {
-            self.arrivals[region][usize::from(jump == IrOp::Continue(region))].push((from, operands));
+        match jump {
+            IrOp::Exit(region) => self.exits[region].push((from, operands)),
+            IrOp::Continue(region) => self.continues[region].push((from, operands)),
+            _ => {}
         }
     }
 
     /// Starts the block after a region and gives its results, if any lane gets there.
     pub fn end_region<Op: Copy>(&mut self, out: &mut Builder<Op>, region: RegionId) -> Option<Vec<Operand>> {
-        let exits = std::mem::take(&mut self.arrivals[region][0]);
+        let exits = std::mem::take(&mut self.exits[region]);
         self.meet(out, exits)
     }
 
@@ -68,7 +70,7 @@ impl Flow {
 
     /// Adds the block that ends each turn and gives it, if any lane gets there.
     pub fn end_loop<Op: Copy>(&mut self, out: &mut Builder<Op>, region: RegionId, turns: Turns) -> Option<BlockId> {
-        let continues = std::mem::take(&mut self.arrivals[region][1]);
+        let continues = std::mem::take(&mut self.continues[region]);
         let next = self.meet(out, continues);
         self.loop_depth -= 1;
         for (phi, next) in turns.phis.into_iter().zip(next?) {

@@ -1,16 +1,18 @@
 //! What instruction selectors share: facts about the lowered IR, tables of what has been selected, and the blocks
 //! that regions become.
 
+mod discard;
 mod flow;
 mod image;
 mod tables;
 mod uses;
 
+pub use discard::{harms_discarded_lane, is_nearly_last};
 pub use flow::{Flow, Turns};
 pub use image::ImageAccess;
 pub use prismc_workload::IDENTITY_FRAGMENT_MASK;
 pub use tables::{Homes, Known};
-pub use uses::{Uses, harms_discarded_lane, is_nearly_last};
+pub use uses::Uses;
 
 use crate::target::TargetError;
 

@@ -52,6 +52,7 @@ pub fn known(word: Word, what: &str) -> Result<u32, RunError> {
     word.defined().ok_or_else(|| RunError::Fault(format!("the {what} is undefined")))
 }
 
+/// A defined word if there are bits.
 #[inline]
 pub fn word_or_undefined(bits: Option<u32>) -> Word {
     bits.map_or(Word::UNDEFINED, Word::new)

@@ -28,6 +28,13 @@ struct Resident {
     next_use: u32,
 }
 
+/// What an inserted instruction gets as its part and its source position.
+#[derive(Clone, Copy)]
+struct Site {
+    part: Part,
+    position: u32,
+}
+
 /// The slots of the inserted instructions are still the indices of temporaries.
 pub(super) fn spill_file<M: Machine>(
     func: &mut Function<M::Op>,
@@ -171,12 +178,12 @@ impl<M: Machine> Spiller<'_, M> {
         Ok(())
     }
 
-    fn push(&mut self, kind: Kind<M::Op>, (part, position): (Part, u32), results: &[Operand], operands: &[Operand]) {
-        self.out.push(self.func.new_inst(kind, part, position, results, operands));
+    fn push(&mut self, kind: Kind<M::Op>, site: Site, results: &[Operand], operands: &[Operand]) {
+        self.out.push(self.func.new_inst(kind, site.part, site.position, results, operands));
     }
 
-    /// Brings back those of `temps` that are not in registers, before an instruction at `place`.
-    fn reload(&mut self, temps: &[Temp], place: (Part, u32)) -> Result<(), Error> {
+    /// Brings back those of `temps` that are not in registers.
+    fn reload(&mut self, temps: &[Temp], site: Site) -> Result<(), Error> {
         for &temp in temps {
             if self.is_resident[temp.index()] {
                 continue;
@@ -185,13 +192,13 @@ impl<M: Machine> Spiller<'_, M> {
             self.admit(temp, self.now);
             if let Backing::Repeat(inst) = self.backing[temp.index()] {
                 let operands: SmallVec<[Operand; 4]> = self.func.operands(inst).into();
-                self.push(self.func[inst].kind, place, &[temp.into()], &operands);
+                self.push(self.func[inst].kind, site, &[temp.into()], &operands);
                 continue;
             }
             if self.backing[temp.index()] == Backing::None {
                 self.backing[temp.index()] = Backing::Slot;
             }
-            self.push(Kind::Reload { slot: temp.index() as u32 }, place, &[temp.into()], &[]);
+            self.push(Kind::Reload { slot: temp.index() as u32 }, site, &[temp.into()], &[]);
         }
         Ok(())
     }
@@ -272,8 +279,8 @@ impl<M: Machine> Spiller<'_, M> {
 
     fn step(&mut self, block: BlockId, inst: InstId) -> Result<(), Error> {
         let reads = self.temps_of(self.func.operands(inst));
-        let last_part = self.machine.registers().file(self.file).graph.exit_part();
-        self.reload(&reads, (self.func[inst].part.min(last_part), self.func[inst].position))?;
+        let part = self.func[inst].part.min(self.graph.exit_part());
+        self.reload(&reads, Site { part, position: self.func[inst].position })?;
         let effect = Effect::of(self.func, inst);
         let needed = effect.during[self.file] - effect.freed[self.file];
         // The margin is for the worst case, so it is enough to evict all that can go.
@@ -301,7 +308,8 @@ impl<M: Machine> Spiller<'_, M> {
     /// Stores the operands of the successor's phis in memory, then reloads what it expects in registers.
     fn repair_edge(&mut self, block: BlockId) -> Result<(), Error> {
         let Some(edge) = Edge::leaving(self.func, block, self.graph) else { return Ok(()) };
-        let place = (self.graph.exit_part(), self.func[block].insts.last().map_or(0, |&inst| self.func[inst].position));
+        let position = self.func[block].insts.last().map_or(0, |&inst| self.func[inst].position);
+        let site = Site { part: self.graph.exit_part(), position };
         let in_registers: Vec<InstId> =
             phis(self.func, edge.to).filter(|&phi| self.func.phi_result(phi).file() == self.file).collect();
         let mut in_memory = self.in_memory[edge.to.index()].clone();
@@ -310,16 +318,18 @@ impl<M: Machine> Spiller<'_, M> {
             !source(self.func, phi).is_undef() && source(self.func, phi).as_temp() != Some(self.func.phi_result(phi))
         });
 
+        // What the successor does not expect in registers counts as read later, and so is evicted first.
         self.dismiss_all();
         self.now = 0;
         for temp in std::mem::take(&mut self.exits[block.index()]) {
             self.admit(temp, u32::from(!contains(&self.entries[edge.to.index()], temp)));
         }
+        // The stores are a parallel copy: a phi whose slot is about to change must be read first.
         let overwritten: Vec<Temp> = in_memory.iter().map(|&phi| self.func.phi_result(phi)).collect();
         for &phi in in_registers.iter().chain(&in_memory) {
             if let Some(temp) = source(self.func, phi).as_temp().filter(|temp| overwritten.contains(temp)) {
-                self.reload(&[temp], place)?;
-                let saved = self.copy(temp, temp.into(), place)?;
+                self.reload(&[temp], site)?;
+                let saved = self.copy(temp, temp.into(), site)?;
                 self.func.operands_mut(phi)[edge.operand] = saved.into();
             }
         }
@@ -329,27 +339,27 @@ impl<M: Machine> Spiller<'_, M> {
             let result = self.func.phi_result(phi);
             let stored = match self.temps_of(&[source(self.func, phi)])[..] {
                 [temp] => temp,
-                _ => self.copy(result, source(self.func, phi), place)?,
+                _ => self.copy(result, source(self.func, phi), site)?,
             };
-            self.reload(&[stored], place)?;
-            self.push(Kind::Spill { slot: result.index() as u32 }, place, &[], &[stored.into()]);
+            self.reload(&[stored], site)?;
+            self.push(Kind::Spill { slot: result.index() as u32 }, site, &[], &[stored.into()]);
         }
         let mut expected = self.entries[edge.to.index()].clone();
         expected.extend(in_registers.iter().flat_map(|&phi| self.temps_of(&[source(self.func, phi)])));
-        self.reload(&expected, place)?;
-        let end = self.func.part_range(block, place.0).end;
+        self.reload(&expected, site)?;
+        let end = self.func.part_range(block, site.part).end;
         self.func[block].insts.splice(end..end, self.out.drain(..));
         Ok(())
     }
 
     /// Copies `source` to a new temporary of the class of `like`.
-    fn copy(&mut self, like: Temp, source: Operand, place: (Part, u32)) -> Result<Temp, Error> {
+    fn copy(&mut self, like: Temp, source: Operand, site: Site) -> Result<Temp, Error> {
         self.make_room(footprint(like), source.as_temp().as_slice())?;
         let temp = self.func.new_temp(like.class());
         self.backing.push(Backing::None);
         self.is_resident.push(false);
         self.admit(temp, 1);
-        self.push(Kind::Copy, place, &[temp.into()], &[source]);
+        self.push(Kind::Copy, site, &[temp.into()], &[source]);
         Ok(temp)
     }
 
@@ -361,7 +371,7 @@ impl<M: Machine> Spiller<'_, M> {
         for inst in std::mem::take(&mut self.func[block].insts).into_iter().map(Some).chain([None]) {
             if inst.is_none_or(|inst| self.func[inst].part >= first_part) {
                 for (temp, position) in waiting.drain(..) {
-                    self.push(Kind::Spill { slot: temp.index() as u32 }, (part, position), &[], &[temp.into()]);
+                    self.push(Kind::Spill { slot: temp.index() as u32 }, Site { part, position }, &[], &[temp.into()]);
                 }
             }
             let Some(inst) = inst else { break };

@@ -6,6 +6,7 @@
 //! of stored. Files go one at a time, those that spill into lanes first, since that takes registers from another.
 
 mod evict;
+mod loops;
 mod next_use;
 mod slots;
 
@@ -54,6 +55,7 @@ pub(crate) fn spill<M: Machine>(
         let limit = budget.spill_limit(func, file);
         let fits = |(block, demand): (&Block, &Demand)| {
             let lost = block.insts.iter().map(|&inst| budget.lost_to_fixed(func, inst, file));
+            // Most shaders are so far below the limit that their instructions need not be looked at.
             demand[file] <= limit / 4 || demand[file] + lost.max().unwrap_or(0) <= limit
         };
         if func.blocks.iter().zip(&liveness.block_demand).all(fits) {

@@ -4,36 +4,13 @@
 //! the same answer from one sorted list of uses for each temporary; it only overlooks that two branches exclude each
 //! other.
 
+use super::loops::{Loop, find_loops};
 use crate::edges::{Edge, runs};
 use crate::{BlockId, File, Function, Operand, Registers, Temp};
 use std::ops::Range;
 
 /// Added for each loop that ends before the use, so that what a loop does not read leaves the registers first.
 const LOOP_EXIT: u32 = 1 << 20;
-
-/// The blocks from a loop's header to its last latch.
-#[derive(Clone)]
-pub(super) struct Loop {
-    pub blocks: Range<usize>,
-    parent: Option<usize>,
-}
-
-/// Finds the loops of both graphs, each before those inside it, and the innermost loop of each block.
-pub(super) fn find_loops<Op: Copy>(func: &Function<Op>) -> (Vec<Loop>, Vec<Option<usize>>) {
-    let (mut loops, mut innermost, mut current) = (Vec::<Loop>::new(), Vec::new(), None::<usize>);
-    for block in func.block_ids() {
-        while let Some(ended) = current.filter(|&index| loops[index].blocks.end <= block.index()) {
-            current = loops[ended].parent;
-        }
-        let preds = crate::Graph::BOTH.iter().flat_map(|&graph| func[block].preds(graph));
-        if let Some(latch) = preds.max().filter(|&&latch| latch >= block) {
-            loops.push(Loop { blocks: block.index()..latch.index() + 1, parent: current });
-            current = Some(loops.len() - 1);
-        }
-        innermost.push(current);
-    }
-    (loops, innermost)
-}
 
 /// Times count instructions in layout order, with one more at the end of each block for the phi operands read there.
 pub(super) struct NextUses {

@@ -1,7 +1,7 @@
 //! Gives spilled temporaries places in the spill area, and maps a wave file's places to lanes.
 
 use super::MemoryPhi;
-use super::next_use::find_loops;
+use super::loops::find_loops;
 use crate::{File, Function, InstId, Kind, Operand, Reg, Temp};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
