@@ -6,7 +6,8 @@ use prismc_workload::{RunError, lanes};
 use crate::Resource;
 use crate::program::is_private;
 use crate::shadow::Write;
-use crate::subgroup::{Executor, Subgroup, Word};
+use crate::storage::Word;
+use crate::subgroup::{Executor, Subgroup};
 
 /// Where one lane's scalar lies.
 #[derive(Clone, Copy)]
@@ -135,14 +136,8 @@ impl Executor<'_> {
             let old = this.peek(location, scalar);
             let [data, comparator] = [first, data[data.len() - 1]].map(|operand| this.get(operand, 0, lane));
             let bits = atomic_result(atomic, scalar, old, data.bits, comparator.bits);
-            this.write(
-                value,
-                location,
-                scalar,
-                lane,
-                Word { bits, poison: data.poison || comparator.poison },
-                Some(atomic),
-            )
+            let word = Word { bits, poison: data.poison || comparator.poison };
+            this.write(value, location, scalar, lane, word, Some(atomic))
         })
     }
 
@@ -243,6 +238,19 @@ impl Executor<'_> {
         Ok(container.zip(offset))
     }
 
+    /// Where `size` bytes at `offset` in a container are.
+    #[inline]
+    fn locate(&self, container: Container, offset: usize, size: usize) -> Location {
+        match container {
+            Container::Private { start, size: room } if offset + size <= room => Location::Private(start + offset),
+            Container::Area { area, .. } if self.memory.areas[area].contents.contains(offset as u64, size) => {
+                Location::Area(area, offset)
+            }
+            Container::Area { area, is_robust: true } => Location::PastBuffer(area),
+            _ => Location::Stray,
+        }
+    }
+
     /// Visits each component of `moved` in each lane of `mask`, lane by lane.
     fn for_each_location(
         &mut self,
@@ -259,19 +267,9 @@ impl Executor<'_> {
         for lane in lanes(mask) {
             let resolved = self.resolve(value, place, lane)?.filter(|_| is_valid);
             for component in self.components(moved) {
-                let location =
-                    match resolved.map(|(container, offset)| (container, offset as usize + component * stride)) {
-                        Some((Container::Private { start, size: room }, at)) if at + size <= room => {
-                            Location::Private(start + at)
-                        }
-                        Some((Container::Area { area, .. }, at))
-                            if self.memory.areas[area].contents.contains(at as u64, size) =>
-                        {
-                            Location::Area(area, at)
-                        }
-                        Some((Container::Area { area, is_robust: true }, _)) => Location::PastBuffer(area),
-                        _ => Location::Stray,
-                    };
+                let location = resolved.map_or(Location::Stray, |(container, offset)| {
+                    self.locate(container, offset as usize + component * stride, size)
+                });
                 self.progress.overran |= matches!(location, Location::PastBuffer(_));
                 visit(self, location, component, lane)?;
             }

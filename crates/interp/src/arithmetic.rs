@@ -4,7 +4,8 @@ use prismc_ir::{Alu, Flags, Scalar, Type, Value, eval};
 use prismc_workload::lanes;
 use smallvec::SmallVec;
 
-use crate::subgroup::{Executor, Mask, Word, has_lane};
+use crate::storage::{Mask, Word, has_lane};
+use crate::subgroup::Executor;
 
 type Components = SmallVec<[u64; Type::MAX_COMPONENTS]>;
 

@@ -4,8 +4,8 @@ use prismc_ir::{Barrier, Block, Function, Op, RegionId, RegionKind, Scope, Value
 use prismc_workload::{RunError, lanes};
 use smallvec::{SmallVec, smallvec};
 
-use crate::memory::KINDS;
-use crate::subgroup::{Executor, Mask, Word, has_lane};
+use crate::storage::{Mask, Word, has_lane};
+use crate::subgroup::Executor;
 
 /// A region that lanes have entered, or the body.
 pub(crate) struct Frame {
@@ -197,8 +197,7 @@ impl Executor<'_> {
         subgroup.released |= barrier.kinds;
         if barrier.execution == Scope::Subgroup {
             self.memory.time += 1;
-            let fences = KINDS.iter().zip(&mut subgroup.fences);
-            fences.filter(|(kind, _)| subgroup.released.contains(**kind)).for_each(|(_, at)| *at = self.memory.time);
+            subgroup.fences.raise(subgroup.released, self.memory.time);
         }
         let waits = self.program.waits_at(barrier);
         if waits && subgroup.active != subgroup.launched {

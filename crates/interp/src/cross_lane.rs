@@ -3,7 +3,8 @@
 use prismc_ir::{Alu, Derivative, Flags, Scalar, SubgroupOp, Value, eval};
 use prismc_workload::lanes;
 
-use crate::subgroup::{Executor, Mask, Word, has_lane, lanes_below};
+use crate::storage::{Mask, Word, has_lane, lanes_below};
+use crate::subgroup::Executor;
 
 fn combine(alu: Alu, scalar: Scalar, a: Word, b: Word) -> Word {
     Word { bits: eval::scalar(alu, scalar, scalar, [a.bits, b.bits, 0, 0]), poison: a.poison || b.poison }

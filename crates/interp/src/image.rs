@@ -8,7 +8,8 @@ use prismc_workload::{
 
 use crate::access::atomic_result;
 use crate::shadow::Write;
-use crate::subgroup::{Executor, Mask, Word, has_lane};
+use crate::storage::{Mask, Word, has_lane};
+use crate::subgroup::Executor;
 use crate::{Deviant, Deviation, Resource};
 
 /// One lane's part of an image instruction.
@@ -22,6 +23,12 @@ struct Request<'a> {
     image: &'a Image,
 }
 
+/// An atomic load only reads.
+pub(crate) fn changes_image(kind: ImageKind) -> bool {
+    kind.writes() && kind != ImageKind::Atomic(AtomicOp::Load)
+}
+
+/// Changes the width of a float. An integer keeps its bits.
 fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
     if from == to || !from.is_float() { bits } else { eval::from_f64(to, eval::to_f64(from, bits)) }
 }
@@ -35,7 +42,7 @@ impl Executor<'_> {
         let operands = op.args.iter().zip(self.program.func.args(value));
         let placing = operands.filter(|(arg, _)| !matches!(arg, ImageArg::Data | ImageArg::Comparator));
         let poison = placing.fold(0, |mask, (_, &operand)| mask | self.poison(operand));
-        let writes = op.kind.writes() && op.kind != ImageKind::Atomic(AtomicOp::Load);
+        let writes = changes_image(op.kind);
         let stores_poison = self.operand(value, op, ImageArg::Data).map_or(0, |data| self.poison(data));
         let refused = if op.kind.uses_sampler() { 0 } else { poison | stores_poison };
         self.progress.strayed |= refused & self.subgroup.active & !self.subgroup.helpers != 0;
@@ -150,7 +157,7 @@ impl Executor<'_> {
             .all(|index| (1..4).all(|lane| self.get(index, 0, first + lane).bits == self.get(index, 0, first).bits));
         // A device may instead project a direction's fine derivatives at each pixel, as Vulkan's formula does.
         let projects_derivatives = request.image.dim == ImageDim::Cube
-            && self.program.device_deviation().is_some_and(|deviation| deviation.seed & 8 != 0);
+            && self.program.device_deviation().is_some_and(Deviation::projects_derivatives);
         (usable >> first & 0xf == 0xf && is_one_image).then(|| {
             if projects_derivatives {
                 let direction = |lane: usize| self.floats(Request { lane, ..request }, ImageArg::Coord);

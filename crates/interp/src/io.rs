@@ -7,7 +7,8 @@ use prismc_workload::{
     Barycentrics, Draw, Launch, Output, Outputs, Pixel, Triangle, barycentrics_at_offset, interpolate, lanes,
 };
 
-use crate::subgroup::{Executor, Word, lanes_below};
+use crate::storage::{Word, lanes_below};
+use crate::subgroup::Executor;
 
 /// The word of an [`Outcome`](prismc_workload::Outcome) that a shader's output slot stands for.
 pub fn output_of(shader: &Shader, slot: Slot) -> Option<Output> {

@@ -5,7 +5,8 @@ use prismc_workload::{Launch, Outputs, Pixel, RunError, lanes, workgroups};
 
 use crate::memory::Memory;
 use crate::program::Program;
-use crate::subgroup::{Executor, Subgroup, has_lane};
+use crate::storage::has_lane;
+use crate::subgroup::{Executor, Subgroup};
 
 /// What a run has gathered so far, memory aside.
 #[derive(Default)]

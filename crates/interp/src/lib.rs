@@ -18,6 +18,7 @@ mod memory;
 mod precision;
 mod program;
 mod shadow;
+mod storage;
 mod subgroup;
 
 use std::collections::BTreeMap;

@@ -10,8 +10,23 @@ use crate::shadow::{Accessor, Shadow};
 use crate::subgroup::Executor;
 use crate::{Mark, Marks, Resource};
 
-/// The kinds of memory that barriers order separately. Arrays of fences are in this order.
-pub(crate) const KINDS: [MemoryKinds; 3] = [MemoryKinds::BUFFER, MemoryKinds::SHARED, MemoryKinds::IMAGE];
+/// The kinds of memory that barriers order separately.
+const KINDS: [MemoryKinds; 3] = [MemoryKinds::BUFFER, MemoryKinds::SHARED, MemoryKinds::IMAGE];
+
+/// For each of [`KINDS`], the time before which some invocations' accesses are ordered for all of them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Fences([u32; KINDS.len()]);
+
+impl Fences {
+    /// Orders the accesses to these kinds of memory that came before `time`.
+    pub fn raise(&mut self, kinds: MemoryKinds, time: u32) {
+        KINDS.iter().zip(&mut self.0).filter(|(kind, _)| kinds.contains(**kind)).for_each(|(_, at)| *at = time);
+    }
+
+    fn of(&self, kind: MemoryKinds) -> u32 {
+        self.0[KINDS.iter().position(|&other| other == kind).unwrap_or_default()]
+    }
+}
 
 /// The bytes of one buffer, image or variable.
 pub(crate) struct Area {
@@ -36,8 +51,8 @@ pub(crate) struct Memory {
     pub time: u32,
     /// The invocations of the present workgroup, numbered across the run.
     workgroup: std::ops::Range<u32>,
-    /// For each of [`KINDS`], the time before which the workgroup's accesses are ordered.
-    fences: [u32; 3],
+    /// Those of the present workgroup.
+    fences: Fences,
 }
 
 impl Memory {
@@ -50,7 +65,7 @@ impl Memory {
             shared: Vec::new(),
             time: 1,
             workgroup: 0..0,
-            fences: [0; 3],
+            fences: Fences::default(),
         };
         let written =
             shader.vars.pairs().filter(|(var, variable)| program.written[*var] && variable.space.has_descriptors());
@@ -110,11 +125,7 @@ impl Memory {
     /// Orders all of the workgroup's accesses so far to these kinds of memory before those to come.
     pub fn fence_workgroup(&mut self, kinds: MemoryKinds) {
         self.time += 1;
-        KINDS
-            .iter()
-            .zip(&mut self.fences)
-            .filter(|(kind, _)| kinds.contains(**kind))
-            .for_each(|(_, at)| *at = self.time);
+        self.fences.raise(kinds, self.time);
     }
 
     pub fn late_writes(&self) -> Vec<LateWrite> {
@@ -146,13 +157,13 @@ impl Executor<'_> {
     /// One lane, as it accesses an area.
     pub fn accessor(&self, area: usize, lane: usize) -> Accessor {
         let memory = &*self.memory;
-        let kind = KINDS.iter().position(|&kind| kind == memory.areas[area].kind).unwrap_or_default();
+        let kind = memory.areas[area].kind;
         let first = memory.workgroup.start + self.subgroup.first as u32;
         let subgroup = first..first + self.subgroup.launched.count_ones();
         Accessor {
             invocation: first + lane as u32,
             time: memory.time,
-            fences: [(subgroup, self.subgroup.fences[kind]), (memory.workgroup.clone(), memory.fences[kind])],
+            fences: [(subgroup, self.subgroup.fences.of(kind)), (memory.workgroup.clone(), memory.fences.of(kind))],
         }
     }
 }

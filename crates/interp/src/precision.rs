@@ -99,13 +99,8 @@ fn error(alu: Alu, scalar: Scalar, flags: Flags, [a, b, c]: [f64; 3], result: f6
         // A device need not fuse it, whatever the flags.
         FFma | FFmaZ if a * b + c == result && (a * b) as f32 as f64 == a * b && !is_half => 0.0,
         FFma | FFmaZ => ulp(a * b) + ulp(result),
-        FFract => {
-            if a - a.floor() == result {
-                0.0
-            } else {
-                ulp(1.0)
-            }
-        }
+        FFract if a - a.floor() == result => 0.0,
+        FFract => ulp(1.0),
         FDiv if a == 0.0 || is_power_of_two(b) => 0.0,
         FDiv | FRcp => 2.5 * ulp(result),
         FMod | FRem if a == 0.0 || (is_power_of_two(b) && a > 0.0) => 0.0,

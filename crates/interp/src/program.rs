@@ -1,12 +1,11 @@
 //! What is worked out once before a shader runs.
 
-use prismc_ir::{
-    AtomicOp, Barrier, Function, IdVec, ImageKind, IoLeaf, Op, PathLayout, Place, Scope, Shader, Space, Stage, Value,
-    Var,
-};
+use prismc_ir::{Barrier, Function, IdVec, IoLeaf, Op, PathLayout, Place, Scope, Shader, Space, Stage, Value, Var};
 use prismc_workload::{Launch, Pixel, RunError, Slot, Workload};
 use smallvec::SmallVec;
 
+use crate::image::changes_image;
+use crate::io::split_interpolate;
 use crate::{Deviant, Deviation, Options};
 
 /// The most bytes in an invocation's own variables, and in a workgroup's.
@@ -108,9 +107,9 @@ impl<'a> Program<'a> {
             Op::Load(place) | Op::Store(place) | Op::Atomic(place, ..) => self.note_access(value, place),
             Op::Interpolate(var, _) => {
                 self.used[var] = true;
-                self.note_path(value, var, crate::io::split_interpolate(func, value).0);
+                self.note_path(value, var, split_interpolate(func, value).0);
             }
-            Op::Image(image) if image.kind.writes() && image.kind != ImageKind::Atomic(AtomicOp::Load) => {
+            Op::Image(image) if changes_image(image.kind) => {
                 self.written[image.image] = true;
                 self.lanes_are_independent = false;
             }

@@ -1,116 +1,13 @@
 //! The state of one subgroup, and the context in which it runs an instruction.
 
 use prismc_ir::{MemoryKinds, Op, Scalar, Value};
-use prismc_workload::{Outputs, lanes, low_lanes};
+use prismc_workload::{Outputs, lanes};
 
 use crate::control::Frame;
 use crate::launch::Progress;
-use crate::memory::Memory;
+use crate::memory::{Fences, Memory};
 use crate::program::Program;
-
-/// One bit for each lane.
-pub(crate) type Mask = u64;
-
-/// What undefined values hold: something that stands out, and is not what another executor would leave there.
-const JUNK: u64 = 0x5bad_5bad_5bad_5bad;
-
-pub(crate) fn has_lane(mask: Mask, lane: usize) -> bool {
-    mask >> lane & 1 != 0
-}
-
-/// The mask of the lanes below `count`.
-pub(crate) fn lanes_below(count: usize) -> Mask {
-    low_lanes(count as u32)
-}
-
-/// One lane's scalar.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Word {
-    pub bits: u64,
-    pub poison: bool,
-}
-
-impl Word {
-    pub const UNDEFINED: Self = Self { bits: JUNK, poison: true };
-
-    pub fn defined(bits: impl Into<u64>) -> Self {
-        Self { bits: bits.into(), poison: false }
-    }
-
-    pub fn poisoned_if(self, poison: bool) -> Self {
-        Self { poison: self.poison || poison, ..self }
-    }
-
-    /// The bits, if they are defined.
-    pub fn known(self) -> Option<u64> {
-        (!self.poison).then_some(self.bits)
-    }
-}
-
-/// One column of lanes for each component of each value.
-pub(crate) struct Registers {
-    pub width: usize,
-    pub bits: Vec<u64>,
-    pub poison: Vec<Mask>,
-}
-
-impl Registers {
-    #[inline]
-    pub fn get(&self, column: usize, lane: usize) -> Word {
-        Word { bits: self.bits[column * self.width + lane], poison: has_lane(self.poison[column], lane) }
-    }
-
-    #[inline]
-    pub fn set(&mut self, column: usize, lane: usize, word: Word) {
-        self.bits[column * self.width + lane] = word.bits;
-        self.poison[column] = self.poison[column] & !(1 << lane) | Mask::from(word.poison) << lane;
-    }
-
-    /// Copies every lane.
-    pub fn copy(&mut self, from: usize, to: usize) {
-        self.bits.copy_within(from * self.width..(from + 1) * self.width, to * self.width);
-        self.poison[to] = self.poison[from];
-    }
-}
-
-/// The bytes of the variables that each lane has to itself, lane after lane.
-///
-/// Unoptimized shaders spend most of their time here, so every access moves eight bytes and masks them.
-#[derive(Default)]
-pub(crate) struct PrivateMemory {
-    bytes: Vec<u8>,
-    /// All ones for each undefined byte.
-    poison: Vec<u8>,
-}
-
-impl PrivateMemory {
-    fn undefined(size: usize) -> Self {
-        Self { bytes: vec![JUNK as u8; size + 8], poison: vec![u8::MAX; size + 8] }
-    }
-
-    pub fn initialize(&mut self, offset: usize, bytes: &[u8]) {
-        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
-        self.poison[offset..][..bytes.len()].fill(0);
-    }
-
-    #[inline]
-    pub fn read(&self, offset: usize, size: usize) -> Word {
-        let read = |bytes: &[u8]| u64::from_le_bytes(*bytes[offset..].first_chunk().expect("the end is padded"));
-        let mask = lanes_below(8 * size);
-        Word { bits: read(&self.bytes) & mask, poison: read(&self.poison) & mask != 0 }
-    }
-
-    #[inline]
-    pub fn write(&mut self, offset: usize, size: usize, word: Word) {
-        let mask = lanes_below(8 * size);
-        let write = |bytes: &mut [u8], bits: u64| {
-            let chunk = bytes[offset..].first_chunk_mut().expect("the end is padded");
-            *chunk = (u64::from_le_bytes(*chunk) & !mask | bits & mask).to_le_bytes();
-        };
-        write(&mut self.bytes, word.bits);
-        write(&mut self.poison, if word.poison { mask } else { 0 });
-    }
-}
+use crate::storage::{JUNK, Mask, PrivateMemory, Registers, Word, lanes_below};
 
 pub(crate) struct Subgroup {
     pub registers: Registers,
@@ -133,8 +30,8 @@ pub(crate) struct Subgroup {
     pub lost: Mask,
     /// The kinds of memory that barriers have named since the subgroup last waited for its workgroup.
     pub released: MemoryKinds,
-    /// For each kind of memory, the time before which the subgroup's accesses are ordered for all its lanes.
-    pub fences: [u32; 3],
+    /// Which of the subgroup's accesses are ordered for all its lanes.
+    pub fences: Fences,
 }
 
 impl Subgroup {
@@ -165,7 +62,7 @@ impl Subgroup {
             discarded: 0,
             lost: 0,
             released: MemoryKinds::empty(),
-            fences: [0; 3],
+            fences: Fences::default(),
         }
     }
 
@@ -176,7 +73,7 @@ impl Subgroup {
         self.frames = vec![Frame::body()];
         (self.group, self.first, self.launched, self.active) = (group, first, lanes_below(count), lanes_below(count));
         (self.helpers, self.discarded, self.lost) = (0, 0, 0);
-        (self.released, self.fences) = (MemoryKinds::empty(), [0; 3]);
+        (self.released, self.fences) = (MemoryKinds::empty(), Fences::default());
     }
 }
 

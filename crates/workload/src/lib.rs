@@ -33,6 +33,9 @@ pub use resources::{Buffer, Resources, Slot};
 pub use sampler::{AddressMode, CompareOp, Filter, Sampler};
 pub use texture::{Gradients, Lod, Lookup, Point};
 
+/// The NaN that the fixed-function units give, since the host's arithmetic leaves a NaN's bits open.
+const CANONICAL_NAN: u32 = 0x7fc0_0000;
+
 /// Everything that one run of a shader gets.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {

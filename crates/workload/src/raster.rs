@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::CANONICAL_NAN;
+
 /// One vertex of a [`Triangle`], after the viewport transform.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Corner {
@@ -52,7 +54,7 @@ pub type Quad = [Pixel; 4];
 pub fn interpolate(values: [f32; 3], [i, j]: Barycentrics) -> f32 {
     let [p0, p1, p2] = values;
     let value = j.mul_add(p2 - p0, i.mul_add(p1 - p0, p0));
-    if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value }
+    if value.is_nan() { f32::from_bits(CANONICAL_NAN) } else { value }
 }
 
 /// A pixel's barycentrics `own` at an offset from its centre. They are extrapolated along the coarse derivatives that

@@ -3,7 +3,7 @@
 //! It follows the chapter "Image Operations" of the Vulkan specification. As in hardware, texel coordinates, the
 //! bias and the level of detail are rounded to 8 fractional bits before they select and weigh texels.
 
-use crate::{Filter, Image, ImageDim, NumberKind, Sampler, Texel, TexelAddress};
+use crate::{CANONICAL_NAN, Filter, Image, ImageDim, NumberKind, Sampler, Texel, TexelAddress};
 
 const FRACTION_BITS: u32 = 8;
 const ONE: i64 = 1 << FRACTION_BITS;
@@ -149,7 +149,7 @@ fn mix(low: Texel, high: Texel, fraction: i64) -> Texel {
     std::array::from_fn(|channel| {
         let (low, high) = (f32::from_bits(low[channel]), f32::from_bits(high[channel]));
         let value = low + (high - low) * weight;
-        if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() }
+        if value.is_nan() { CANONICAL_NAN } else { value.to_bits() }
     })
 }
 

@@ -9,7 +9,7 @@ use prismc_ir::{ImageKind, Scalar, Slot, Value, eval};
 use prismc_workload::{Filter, Format, Gradients, Image, Lod, Lookup, NumberKind, Sampler, Texel};
 
 use crate::precision::{Latitude, ulp};
-use crate::subgroup::Word;
+use crate::storage::Word;
 
 /// Vulkan asks fixed-function arithmetic, such as interpolation, to be accurate to about one part in 10^5.
 const FIXED_FUNCTION_ERROR: f32 = 1e-5;
@@ -24,6 +24,17 @@ const LOD_ERROR: f32 = 0.9;
 const LOD_FRACTION_ERROR: f32 = 1.0 / 16.0;
 
 const LARGEST_HALF: f64 = 65504.0;
+
+// The parts of an image instruction's [`site`]s. The first three are the axes of its position.
+const LAYER: usize = 3;
+const LOD: usize = 4;
+const FIRST_CHANNEL: usize = 8;
+const OVERFLOW: usize = 13;
+
+// The bits of a seed that pick a manner of deviating. The lowest turns each choice round.
+const CHOOSES_ALIKE: u64 = 2;
+const STOPS_SHORT: u64 = 4;
+const PROJECTS_DERIVATIVES: u64 = 8;
 
 /// Whose freedoms a run takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,13 +56,13 @@ pub struct Deviation {
 
 impl Deviation {
     /// A pseudo-random choice for one use of one instruction. Errors that are independent average out in a long sum,
-    /// and a device's need not, so under every second seed an instruction always chooses alike.
+    /// and a device's need not, so under every second pair of seeds an instruction always chooses alike.
     fn hash(self, site: u64, data: u64) -> u64 {
         let mix = |state: u64, word: u64| {
             let state = (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             (state ^ state >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
         };
-        mix(mix(mix(1, self.seed / 2), site), if self.seed & 2 == 0 { data } else { 0 })
+        mix(mix(mix(1, self.seed / 2), site), if self.seed & CHOOSES_ALIKE == 0 { data } else { 0 })
     }
 
     /// Seeds come in pairs that choose opposites.
@@ -62,8 +73,13 @@ impl Deviation {
     /// The part of the largest error to make, from -1 to 1. The ends alone would not show what a function that is far
     /// from linear, such as a hash, makes of the range.
     fn share(self, site: u64, data: u64) -> f64 {
-        let size = if self.seed & 4 == 0 { 1.0 } else { (self.hash(site, data) >> 48) as f64 / 65536.0 };
+        let size = if self.seed & STOPS_SHORT == 0 { 1.0 } else { (self.hash(site, data) >> 48) as f64 / 65536.0 };
         if self.chooses(site, data) { size } else { -size }
+    }
+
+    /// Whether a cube's gradients come from the derivatives of its direction, and not from points on a face.
+    pub(crate) fn projects_derivatives(self) -> bool {
+        self.seed & PROJECTS_DERIVATIVES != 0
     }
 
     fn apply(self, site: u64, scalar: Scalar, word: Word, latitude: Latitude) -> Word {
@@ -99,11 +115,11 @@ impl Deviation {
             *position = Some(self.shift(site(value, axis), *position, error)).filter(|moved| moved.is_finite())?;
         }
         // A layer halfway between two may be rounded to either.
-        lookup.point.layer = self.shift(site(value, 3), lookup.point.layer, TEXEL_FRACTION_ERROR);
+        lookup.point.layer = self.shift(site(value, LAYER), lookup.point.layer, TEXEL_FRACTION_ERROR);
         match &mut lookup.lod {
             Lod::Level(level) if level.fract() == 0.0 => {}
-            Lod::Level(level) => *level = self.shift(site(value, 4), *level, LOD_FRACTION_ERROR),
-            Lod::Gradients { bias, .. } => *bias = self.shift(site(value, 4), *bias, LOD_ERROR),
+            Lod::Level(level) => *level = self.shift(site(value, LOD), *level, LOD_FRACTION_ERROR),
+            Lod::Gradients { bias, .. } => *bias = self.shift(site(value, LOD), *bias, LOD_ERROR),
         }
         Some(lookup)
     }
@@ -112,14 +128,14 @@ impl Deviation {
     pub(crate) fn narrowed_lod(self, value: Value, mut lookup: Lookup) -> Lookup {
         let (Lod::Level(lod) | Lod::Gradients { bias: lod, .. }) = &mut lookup.lod;
         for lod in [lod, &mut lookup.min_lod].into_iter().filter(|lod| lod.fract().abs() > 0.0) {
-            *lod = self.shift(site(value, 4), *lod, ulp(Scalar::F16, (*lod).into()) as f32);
+            *lod = self.shift(site(value, LOD), *lod, ulp(Scalar::F16, (*lod).into()) as f32);
         }
         lookup
     }
 
     /// Gradients that give a level of detail as far off as a device's may be.
     pub(crate) fn gradients(self, value: Value, Gradients { dx, dy }: Gradients) -> Gradients {
-        let factor = self.shift(site(value, 4), 0.0, LOD_ERROR).exp2();
+        let factor = self.shift(site(value, LOD), 0.0, LOD_ERROR).exp2();
         Gradients { dx: dx.map(|part| part * factor), dy: dy.map(|part| part * factor) }
     }
 
@@ -146,7 +162,7 @@ impl Deviation {
         let stored = format.decode(&stored).map(f32::from_bits);
         // Rounding toward zero stops at the largest half.
         let texel = std::array::from_fn(|at| match f32::from_bits(texel[at]) {
-            number if number.is_finite() && stored[at].is_infinite() && self.chooses(site(value, 13), 0) => {
+            number if number.is_finite() && stored[at].is_infinite() && self.chooses(site(value, OVERFLOW), 0) => {
                 (LARGEST_HALF as f32).copysign(number).to_bits()
             }
             _ => texel[at],
@@ -166,7 +182,7 @@ impl Deviation {
             let number = f32::from_bits(*bits);
             let error = error(channel, number);
             if error > 0.0 && number.is_finite() {
-                *bits = self.shift(site(value, 8 + channel), number, error).to_bits();
+                *bits = self.shift(site(value, FIRST_CHANNEL + channel), number, error).to_bits();
             }
         }
         texel

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::{Deviant, Deviation, FIXED_FUNCTION_ERROR, LARGEST_HALF, OFFSET_ERROR, site};
 use crate::precision::{Latitude, latitude, smallest_normal, ulp, vector_latitude};
-use crate::subgroup::{Executor, Word};
+use crate::storage::Word;
+use crate::subgroup::Executor;
 
 impl Executor<'_> {
     /// Moves the results of an instruction that has just run.
