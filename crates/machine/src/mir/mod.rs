@@ -399,17 +399,6 @@ impl<Op: Copy> Function<Op> {
         }
         counts
     }
-
-    /// The instruction that defines each temporary, by [`Temp::index`].
-    pub fn definitions(&self) -> Vec<Option<InstId>> {
-        let mut definitions = vec![None; self.temp_count()];
-        for inst in self.all_insts() {
-            for temp in self.results(inst).iter().filter_map(Operand::as_temp) {
-                definitions[temp.index()] = Some(inst);
-            }
-        }
-        definitions
-    }
 }
 
 impl<Op> Index<InstId> for Function<Op> {

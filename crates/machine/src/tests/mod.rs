@@ -10,7 +10,7 @@ use crate::check::check;
 use crate::liveness::Liveness;
 use crate::occupancy::Budget;
 use crate::spill::spill;
-use crate::{Allocation, Error, Function, InstId, Kind, Options, assign_registers};
+use crate::{Allocation, Builder, Error, Function, InstId, Kind, Options, assign_registers};
 use generate::generate;
 use toy::{Op, Toy};
 
@@ -111,7 +111,7 @@ fn the_checker_catches_damaged_allocations() {
 #[test]
 fn the_checker_catches_a_load_that_passes_a_store() {
     let toy = Toy::like_amd();
-    let mut out = crate::Builder::new(0);
+    let mut out = Builder::new(0);
     out.op(Op::Store, &[], &[]);
     out.define(Kind::Op(Op::Load), toy.classes[0], &[]);
     let input = out.finish();
@@ -121,4 +121,25 @@ fn the_checker_catches_a_load_that_passes_a_store() {
     let used = allocate(&mut func, &toy.registers, &liveness, [8, 8, 0, 0]).unwrap();
     let error = check(&input, &func, &toy, &Default::default(), used).unwrap_err();
     assert!(error.to_string().ends_with("it has passed an instruction that it depends on"), "{error}");
+}
+
+#[test]
+fn the_verifier_names_the_broken_rule() {
+    let toy = Toy::like_amd();
+    let complaint = |build: &dyn Fn(&mut Builder<Op>)| {
+        let mut out = Builder::new(0);
+        build(&mut out);
+        crate::verify(&out.finish(), &toy).unwrap_err().to_string()
+    };
+    let undefined = complaint(&|out| {
+        let temp = out.temp(toy.classes[0]);
+        out.op(Op::Store, &[], &[temp.into()]);
+    });
+    assert!(undefined.ends_with("reads %0 without defining it"), "{undefined}");
+    let critical = complaint(&|out| {
+        let [head, then, merge] = [out.block, out.new_block(), out.new_block()];
+        [(head, then), (head, merge), (then, merge)].into_iter().for_each(|(from, to)| out.uniform_edge(from, to));
+        [then, merge].into_iter().for_each(|block| out.start_block(block, 0));
+    });
+    assert!(critical.ends_with("a critical lane edge leads here"), "{critical}");
 }
