@@ -13,6 +13,9 @@ use crate::{Pass, PassSet, Remarks, TargetOptions, rules};
 /// Operands, or the components of a vector.
 pub(crate) type Values = SmallVec<[Value; 8]>;
 
+/// The most components of arithmetic and of a swizzle. Longer vectors come from merged accesses.
+pub(crate) const SHORT_VECTOR: usize = 4;
+
 /// How far along the pipeline a sweep is, which decides the rules that apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -252,7 +255,7 @@ impl<'a> Emitter<'a> {
             let indices = &indices[..parts.len()];
             if from_source && func.ty(source) == ty && is_identity(indices) {
                 return source;
-            } else if from_source && !self.config.target.scalar {
+            } else if from_source && !self.config.target.scalar && parts.len() <= SHORT_VECTOR {
                 return self.swizzle(source, indices);
             }
         }
@@ -295,13 +298,13 @@ impl<'a> Emitter<'a> {
             op if matches!(op, Op::Vec | Op::Undef)
                 || self.config.target.scalar
                 || !ty.is_vector()
-                || indices.len() == 1 =>
+                || !(2..=SHORT_VECTOR).contains(&indices.len()) =>
             {
                 let parts: Values = indices.iter().map(|&index| self.extract(vector, index)).collect();
                 self.vec(&parts)
             }
             _ => {
-                let mut padded = [0; 4];
+                let mut padded = [0; SHORT_VECTOR];
                 padded[..indices.len()].copy_from_slice(indices);
                 self.intern(Op::Swizzle(padded), ty.scalar.times(indices.len() as u8), Flags::empty(), &[vector])
             }

@@ -10,6 +10,7 @@ use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Pos, RegionId, RegionKin
 
 use super::cost::{can_speculate, cost};
 use super::edit;
+use crate::emitter::SHORT_VECTOR;
 use crate::{Config, Pass};
 
 /// Returns whether anything changed.
@@ -37,7 +38,7 @@ enum Verdict {
     Flatten,
     HasEffects,
     TooCostly,
-    /// It is no `if`, or a side jumps away.
+    /// It is no `if`, a side jumps away, or no select takes a result.
     NoCandidate,
 }
 
@@ -81,7 +82,8 @@ impl Flattener<'_> {
         let (func, target) = (&*self.func, self.config.target);
         let data = &func.regions[region];
         let ends = |op: Op| data.arms.iter().filter(|&&arm| func[func.terminator(arm)].op == op).count() as u32;
-        if data.kind != RegionKind::If || data.results.iter().any(|&result| func.ty(result) == Type::OPAQUE) {
+        let can_select = |ty: Type| ty != Type::OPAQUE && usize::from(ty.components) <= SHORT_VECTOR;
+        if data.kind != RegionKind::If || !data.results.iter().all(|&result| can_select(func.ty(result))) {
             return Verdict::NoCandidate;
         }
         let arriving = ends(Op::Exit(region));
