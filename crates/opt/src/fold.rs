@@ -6,11 +6,10 @@
 //! load @table[1]          =>     the table's second entry
 //! ```
 
-use prismc_ir::{Alu, Flags, Op, Place, Type, Value, Var, eval};
+use prismc_ir::{Alu, Flags, Op, Place, Scalar, Type, Value, Var, eval};
 use smallvec::SmallVec;
 
 use crate::emitter::Values;
-use crate::passes::memory::read_scalar;
 use crate::{Emitter, Pass, rules};
 
 impl Emitter<'_> {
@@ -47,7 +46,7 @@ impl Emitter<'_> {
             offset += func.constant(index).filter(|&index| index < count.unwrap_or(0).into())? as u32 * step;
         }
         let component = |index: u32| {
-            let bits = read_scalar(bytes, offset + index * layout.component_stride, layout.ty.scalar)?;
+            let bits = read_scalar(bytes, (offset + index * layout.component_stride).into(), layout.ty.scalar)?;
             Some(self.constant(layout.ty.scalar, bits))
         };
         let parts: Values = (0..layout.ty.components.into()).map(component).collect::<Option<_>>()?;
@@ -72,4 +71,11 @@ impl Emitter<'_> {
         let parts: Values = result.iter().map(|&bits| self.constant(ty.scalar, bits)).collect();
         self.vec(&parts)
     }
+}
+
+/// The bits of a scalar in an initializer, unless it lies past the end.
+pub(crate) fn read_scalar(bytes: &[u8], offset: u64, scalar: Scalar) -> Option<u64> {
+    let bytes = bytes.get(usize::try_from(offset).ok()?..)?.get(..scalar.bytes() as usize)?;
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    Some(if scalar == Scalar::Bool { (bits != 0).into() } else { bits })
 }

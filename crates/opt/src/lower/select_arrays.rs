@@ -12,6 +12,7 @@ use prismc_ir::{Alu, Flags, Function, IdVec, Op, PathLayout, Place, Scalar, Shad
 
 use super::choice::Choice;
 use crate::emitter::Values;
+use crate::fold::read_scalar;
 use crate::{Config, Emitter, Pass, Site, rewrite};
 
 /// The most words that one dynamic access may reach, as a multiple of `select_elements`.
@@ -59,8 +60,7 @@ fn classify(shader: &Shader, most_elements: u64) -> IdVec<Var, Indexing> {
         let places = count_places(func, &layout, path);
         let fits = match &variable.initializer {
             Some(table) if variable.space == Space::Constant => {
-                let selects = places.saturating_sub(1).saturating_mul(layout.ty.components.into());
-                selects <= MOST_TABLE_SELECTS || PackedTable::new(func, table, &layout, path).is_some()
+                takes_few_selects(places, layout.ty) || PackedTable::new(func, table, &layout, path).is_some()
             }
             _ => places.saturating_mul(layout.ty.bytes().div_ceil(4).into()) <= WORDS_PER_ELEMENT * most_elements,
         };
@@ -78,6 +78,10 @@ fn classify(shader: &Shader, most_elements: u64) -> IdVec<Var, Indexing> {
 fn count_places(func: &Function, layout: &PathLayout, path: &[Value]) -> u64 {
     let dynamic = path.iter().zip(&layout.steps).filter(|(index, _)| func.constant(**index).is_none());
     dynamic.fold(1, |places, (_, step)| places.saturating_mul(step.1.unwrap_or(u32::MAX).into()))
+}
+
+fn takes_few_selects(places: u64, ty: Type) -> bool {
+    places.saturating_sub(1).saturating_mul(ty.components.into()) <= MOST_TABLE_SELECTS
 }
 
 fn replace(out: &mut Emitter, site: &Site, var: Var) -> Option<Value> {
@@ -113,13 +117,13 @@ fn read_table(out: &mut Emitter, choice: &Choice, table: &[u8]) -> Option<Value>
     let places = count_places(out.func(), layout, choice.path);
     let can_shift = (out.config.target.is_native)(Alu::UShr, Scalar::I32);
     if let Some(packed) = PackedTable::new(out.func(), table, layout, choice.path).filter(|_| places > 2 && can_shift) {
-        return Some(packed.read(out, ty));
+        return Some(packed.read(out));
     }
-    (places.saturating_sub(1).saturating_mul(ty.components.into()) <= MOST_TABLE_SELECTS).then(|| {
+    takes_few_selects(places, ty).then(|| {
         choice.read(out, &mut |out, indices| {
             let component = |component: u8| {
                 let offset = choice.offset(indices) + u64::from(component) * u64::from(layout.component_stride);
-                match entry(table, offset, ty.scalar) {
+                match read_scalar(table, offset, ty.scalar) {
                     Some(bits) => out.constant(ty.scalar, bits),
                     None => out.undef(ty.element()),
                 }
@@ -128,11 +132,6 @@ fn read_table(out: &mut Emitter, choice: &Choice, table: &[u8]) -> Option<Value>
             out.vec(&parts)
         })
     })
-}
-
-fn entry(table: &[u8], offset: u64, scalar: Scalar) -> Option<u64> {
-    let bytes = table.get(usize::try_from(offset).ok()?..)?.get(..scalar.bytes() as usize)?;
-    Some(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
 }
 
 /// Small unsigned integers side by side in one constant.
@@ -156,7 +155,7 @@ impl PackedTable {
             }
         }
         let (index, step, count) = dynamic.filter(|found| layout.ty == Type::I32 && (1..=64).contains(&found.2))?;
-        let at = |position: u32| entry(table, start.saturating_add(u64::from(position) * u64::from(step)), Scalar::I32);
+        let at = |position: u32| read_scalar(table, start.saturating_add(u64::from(position) * u64::from(step)), Scalar::I32);
         let largest = (0..count).try_fold(1, |largest: u64, position| Some(largest.max(at(position)?)))?;
         let width = (largest.ilog2() + 1).next_power_of_two();
         (width < 32 && width * count <= 64).then(|| {
@@ -165,14 +164,14 @@ impl PackedTable {
         })
     }
 
-    fn read(&self, out: &mut Emitter, ty: Type) -> Value {
+    fn read(&self, out: &mut Emitter) -> Value {
         let fits_a_word = self.count * self.width <= 32;
         let fields = out.constant(if fits_a_word { Scalar::I32 } else { Scalar::I64 }, self.fields);
         let (scale, mask) = (out.int(self.width.ilog2()), out.int((1 << self.width) - 1));
         let position = out.exact(Alu::Shl, &[self.index, scale]);
         let mut field = out.exact(Alu::UShr, &[fields, position]);
         if !fits_a_word {
-            field = out.typed_alu(Alu::UConvert, ty, Flags::empty(), &[field]);
+            field = out.typed_alu(Alu::UConvert, Type::I32, Flags::empty(), &[field]);
         }
         out.exact(Alu::And, &[field, mask])
     }

@@ -1,6 +1,6 @@
 //! Which accesses can touch the same memory.
 
-use prismc_ir::{Dim, Flags, Function, IdVec, ImageKind, Op, Place, Scalar, Shader, Space, Value, Var, VarFlags};
+use prismc_ir::{Dim, Flags, Function, IdVec, ImageKind, Op, Place, Shader, Space, Value, Var, VarFlags};
 
 /// What the writes of a whole shader mean for each variable.
 pub(crate) struct Aliasing {
@@ -128,11 +128,4 @@ impl Area {
             None => Self::Common(Overlap::Buffers),
         }
     }
-}
-
-/// The bits of a scalar in an initializer, unless it lies past the end.
-pub(crate) fn read_scalar(bytes: &[u8], offset: u32, scalar: Scalar) -> Option<u64> {
-    let bytes = bytes.get(offset as usize..)?.get(..scalar.bytes() as usize)?;
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    Some(if scalar == Scalar::Bool { (bits != 0).into() } else { bits })
 }

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use super::edit::{self, Replacements};
 use super::slots::{Access, Slots};
 use crate::emitter::Values;
+use crate::fold::read_scalar;
 use crate::{Pass, Remarks};
 
 /// Returns whether anything changed.
@@ -154,7 +155,7 @@ impl Renamer<'_> {
             return edit::global(self.func, Op::Undef, slot.ty);
         };
         let component = |index: u32| {
-            let bits = super::memory::read_scalar(bytes, slot.offset + index * slot.component_stride, slot.ty.scalar);
+            let bits = read_scalar(bytes, (slot.offset + index * slot.component_stride).into(), slot.ty.scalar);
             edit::global(self.func, bits.map_or(Op::Undef, Op::Const), slot.ty.element())
         };
         let parts: Values = (0..slot.ty.components.into()).map(component).collect();
