@@ -16,6 +16,39 @@ pub(crate) fn cost(func: &Function, value: Value) -> u32 {
     }
 }
 
+/// How much code there is.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Amount {
+    /// For the target to run.
+    pub cost: u32,
+    /// For a sweep to copy. It also counts what is free to run: signs, casts and the values that jumps pass.
+    size: u32,
+}
+
+impl Amount {
+    /// Of a region without its contents.
+    pub const BRANCH: Self = Self { cost: 0, size: 1 };
+
+    /// Of any other instruction.
+    pub fn of(func: &Function, value: Value) -> Self {
+        let size = if func[value].op.is_terminator() { func.args(value).len() as u32 } else { 1 };
+        Self { cost: cost(func, value), size }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { cost: self.cost.saturating_add(other.cost), size: self.size.saturating_add(other.size) }
+    }
+
+    pub fn times(self, count: u32) -> Self {
+        Self { cost: self.cost.saturating_mul(count), size: self.size.saturating_mul(count) }
+    }
+
+    /// How much more this is than `before`, by the measure that has grown most.
+    pub fn growth_from(self, before: Self) -> u32 {
+        self.cost.saturating_sub(before.cost).max(self.size.saturating_sub(before.size))
+    }
+}
+
 /// The 32-bit registers that a value takes.
 pub(crate) fn registers(ty: Type) -> i32 {
     ty.bytes().div_ceil(4) as i32

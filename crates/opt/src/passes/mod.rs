@@ -16,5 +16,6 @@ pub(crate) mod promote;
 pub(crate) mod regroup;
 pub(crate) mod sink;
 mod slots;
+mod turns;
 pub(crate) mod unroll;
 mod writes;
