@@ -154,19 +154,24 @@ impl Search<'_> {
     }
 
     /// Notes that `user`, which stays, reads `value`.
-    fn offer(&mut self, value: Value, user: Value) {
+    fn offer(&mut self, mut value: Value, mut user: Value) {
         let func = &self.shader.func;
         let has_modifiers = |op: Op| match op {
             Op::Alu(alu) => matches!(alu.signature(), Signature::Float | Signature::FloatCompare),
             _ => false,
         };
-        match func[value].op {
-            _ if !self.notes[value].is_uniform => {}
-            // These cost nothing where they are, and their operands may have other readers.
-            Op::Vec => func.args(value).iter().for_each(|&part| self.offer(part, value)),
-            Op::Alu(Alu::Scale) if !func[user].op.is_pure() => self.offer(func.args(value)[0], value),
-            Op::Alu(Alu::FNeg | Alu::FAbs) if has_modifiers(func[user].op) => self.offer(func.args(value)[0], value),
-            _ => self.notes[value].is_candidate = true,
+        while self.notes[value].is_uniform {
+            // What costs nothing stays where it is, since its operands may have other readers.
+            match func[value].op {
+                Op::Vec => return func.args(value).iter().for_each(|&part| self.offer(part, value)),
+                Op::Alu(Alu::Scale) if !func[user].op.is_pure() => {}
+                Op::Alu(Alu::FNeg | Alu::FAbs) if has_modifiers(func[user].op) => {}
+                _ => {
+                    self.notes[value].is_candidate = true;
+                    return;
+                }
+            }
+            (value, user) = (func.args(value)[0], value);
         }
     }
 

@@ -82,7 +82,7 @@ fn redirect_accesses(shader: &mut Shader, outputs: &mut IdVec<Var, Option<Output
             Op::Load(Place::Path(output.copy))
         } else {
             let reached = shader.follow(&shader.func, var, path).map(|layout| reach(&shader.func, &layout, path));
-            output.written.extend(reached.filter(|bytes| !output.written.contains(bytes)));
+            output.written.extend(reached);
             Op::Store(Place::Path(output.copy))
         };
     }

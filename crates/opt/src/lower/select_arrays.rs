@@ -155,7 +155,9 @@ impl PackedTable {
             }
         }
         let (index, step, count) = dynamic.filter(|found| layout.ty == Type::I32 && (1..=64).contains(&found.2))?;
-        let at = |position: u32| read_scalar(table, start.saturating_add(u64::from(position) * u64::from(step)), Scalar::I32);
+        let at = |position: u32| {
+            read_scalar(table, start.saturating_add(u64::from(position) * u64::from(step)), Scalar::I32)
+        };
         let largest = (0..count).try_fold(1, |largest: u64, position| Some(largest.max(at(position)?)))?;
         let width = (largest.ilog2() + 1).next_power_of_two();
         (width < 32 && width * count <= 64).then(|| {

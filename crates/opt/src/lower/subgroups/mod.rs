@@ -11,7 +11,7 @@ use prismc_ir::SubgroupOp::{self, *};
 use prismc_ir::{Alu, Block, Builtin, Divergence, Flags, Function, IdVec, Op, Scalar, Shader, Stage, Type, Value};
 
 use super::builtins;
-use crate::{Emitter, Site};
+use crate::{Emitter, Pass, Site};
 
 /// What a target has beside ballots, broadcasts and shuffles of numbers.
 #[derive(Clone, Copy, Debug)]
@@ -44,8 +44,7 @@ pub fn where_all_are_active(shader: &Shader, lanes: u32) -> IdVec<Value, bool> {
         }
     }
     let mut marks = IdVec::filled(shader.func.insts.len(), false);
-    let invocations = shader.workgroup_size.iter().fold(1u32, |size, &axis| size.wrapping_mul(axis));
-    if shader.stage == Stage::Compute && invocations.is_multiple_of(lanes) {
+    if shader.stage == Stage::Compute && shader.invocations().is_multiple_of(lanes) {
         mark(&shader.func, &Divergence::analyze(shader), Function::BODY, &mut marks);
     }
     marks
@@ -175,8 +174,10 @@ impl Lowering<'_, '_> {
     }
 
     fn shuffle(&mut self, op: SubgroupOp, ty: Type, args: &[Value]) -> Option<Value> {
-        if let Op::Alu(sign @ (Alu::FNeg | Alu::FAbs)) = self.out.func()[args[0]].op {
-            // Outside the shuffle, a change of sign is free in its users.
+        // Outside the shuffle, a change of sign is free in its users. Only the rules keep a chain of those short.
+        if self.out.config.runs(Pass::Algebra)
+            && let Op::Alu(sign @ (Alu::FNeg | Alu::FAbs)) = self.out.func()[args[0]].op
+        {
             let plain = [&self.out.func().args(args[0])[..1], &args[1..]].concat();
             let moved = self.emit(op, ty, &plain);
             return Some(self.out.exact(sign, &[moved]));
