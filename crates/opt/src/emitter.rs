@@ -5,63 +5,16 @@ use prismc_ir::{
 };
 use smallvec::SmallVec;
 
+use crate::aliasing::Aliasing;
 use crate::facts::FactTable;
 use crate::numbering::Numbering;
-use crate::passes::memory::Aliasing;
-use crate::{Pass, PassSet, Remarks, TargetOptions, rules};
+use crate::{Config, Pass, Phase, rules};
 
 /// Operands, or the components of a vector.
 pub(crate) type Values = SmallVec<[Value; 8]>;
 
 /// The most components of arithmetic and of a swizzle. Longer vectors come from merged accesses.
 pub(crate) const SHORT_VECTOR: usize = 4;
-
-/// How far along the pipeline a sweep is, which decides the rules that apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    /// As `Main`, but integer divisions stay whole, since their divisors may yet become constants, and so do roots,
-    /// powers of two, logarithms and fractions.
-    Early,
-    /// Towards canonical forms. For a machine target, arithmetic is already split and expanded.
-    Main,
-    /// Towards the target's instructions, in forms that the main rules would undo.
-    Late,
-}
-
-/// How much of the arithmetic a sweep simplifies. Less will do if the rules have already seen the code, and will again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Effort {
-    /// Only that whose operands have become something else.
-    Changes,
-    /// That, and it merges equal instructions and tries the `late` rules in their phase.
-    ChangesAndRepeats,
-    Everything,
-}
-
-/// What a sweep may do.
-#[derive(Clone, Copy, Debug)]
-pub struct Config<'a> {
-    pub target: &'a TargetOptions,
-    pub disabled: PassSet,
-    pub phase: Phase,
-    pub(crate) effort: Effort,
-    /// The freedoms that rules may use, where an instruction has them.
-    pub(crate) freedoms: Flags,
-    pub(crate) remarks: Option<&'a Remarks>,
-}
-
-impl<'a> Config<'a> {
-    /// For a sweep that simplifies everything.
-    pub fn new(target: &'a TargetOptions, disabled: PassSet, phase: Phase) -> Self {
-        Self { target, disabled, phase, effort: Effort::Everything, freedoms: Flags::FREEDOMS, remarks: None }
-    }
-
-    /// Whether `pass` is turned on.
-    #[inline]
-    pub fn runs(&self, pass: Pass) -> bool {
-        !self.disabled.contains(pass)
-    }
-}
 
 /// A point to which what the emitter knows can be rolled back.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use prismc_ir::{Flags, Function, Limit, Op, Shader, Slot};
 
-use crate::emitter::Effort;
+use crate::config::Effort;
 use crate::lower::{self};
 use crate::passes::{
     dead_code, flatten, forward, fuse_fma, hoist, narrow, nest, pack_pairs, promote, regroup, sink, unroll,

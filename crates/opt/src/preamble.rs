@@ -17,8 +17,8 @@ use prismc_ir::{
     Space, Stage, Type, Value, Var, Variable,
 };
 
+use crate::aliasing::Aliasing;
 use crate::passes::cost::can_speculate;
-use crate::passes::memory::Aliasing;
 use crate::passes::{dead_code, edit};
 use crate::{Config, PassSet, Phase, Remarks, TargetOptions};
 

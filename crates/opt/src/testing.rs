@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use prismc_ir::{Alu, Function, Op, Scalar, Shader, Stage, Value, eval};
 
-use crate::passes::memory::Aliasing;
+use crate::aliasing::Aliasing;
 use crate::{Config, Emitter, PassSet, Phase, TargetOptions};
 
 pub(crate) const INTS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];

@@ -21,6 +21,7 @@ pub mod rounding;
 mod select_arrays;
 pub mod subgroups;
 mod switches;
+mod waterfall;
 
 use prismc_ir::{Op, Shader};
 
@@ -29,6 +30,7 @@ pub(crate) use accesses::accesses;
 pub(crate) use inputs::{inputs, upper_slot};
 pub(crate) use paths::paths;
 pub(crate) use select_arrays::select_arrays;
+pub use waterfall::make_descriptors_uniform;
 
 /// Gives specialization constants their defaults. Turns switches into branches, and outputs into local variables that
 /// are handed over at the end.

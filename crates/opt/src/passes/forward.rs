@@ -11,8 +11,8 @@
 use prismc_ir::{Alu, Block, Flags, Function, IdVec, Op, Place, RegionId, RegionKind, Shader, Value};
 
 use super::edit::{self, Replacements};
-use super::memory::{Aliasing, Area};
 use super::writes::{Write, gather_writes};
+use crate::aliasing::{Aliasing, Area};
 
 /// How many accesses are remembered, which keeps the pass linear.
 const WINDOW: usize = 64;

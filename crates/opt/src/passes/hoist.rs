@@ -13,8 +13,8 @@
 use prismc_ir::{Block, Divergence, Function, IdVec, Op, RegionId, RegionKind, Scalar, Shader, Value};
 
 use super::cost::{can_speculate, cost, registers};
-use super::memory::Aliasing;
 use crate::TargetOptions;
+use crate::aliasing::Aliasing;
 
 /// Integers and loaded values that are the same in all lanes live in registers that cost this many times less.
 const UNIFORM_DISCOUNT: i32 = 3;

@@ -8,7 +8,6 @@ pub(crate) mod flatten;
 pub(crate) mod forward;
 pub(crate) mod fuse_fma;
 pub(crate) mod hoist;
-pub(crate) mod memory;
 pub(crate) mod narrow;
 pub(crate) mod nest;
 pub(crate) mod pack_pairs;

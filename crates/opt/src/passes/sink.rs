@@ -14,8 +14,8 @@
 use prismc_ir::{Block, Function, IdVec, Op, RegionKind, Scalar, Shader, Space, Stage, Value};
 
 use super::cost::registers;
-use super::memory::Aliasing;
 use crate::TargetOptions;
+use crate::aliasing::Aliasing;
 
 /// How many more registers may be live in a block because values have left it for its branches.
 const SLACK: i32 = 2;

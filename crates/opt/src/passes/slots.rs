@@ -9,7 +9,7 @@ use prismc_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::memory::is_unexposed_local;
+use crate::aliasing::is_unexposed_local;
 use crate::emitter::Values;
 
 /// What becomes of a load or store.

@@ -2,7 +2,7 @@
 
 use prismc_ir::{Function, IdVec, Op, Place, RegionId, Shader, Space};
 
-use super::memory::{Area, opaque_effects_reach};
+use crate::aliasing::{Area, opaque_effects_reach};
 
 /// What an instruction may change, whatever its operands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

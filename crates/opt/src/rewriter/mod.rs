@@ -5,9 +5,10 @@ mod regions;
 
 use prismc_ir::{Block, Function, IdVec, Inst, Op, RegionId, Shader, Value};
 
-use crate::emitter::{Effort, Values};
+use crate::aliasing::Aliasing;
+use crate::config::Effort;
+use crate::emitter::Values;
 use crate::liveness::Liveness;
-use crate::passes::memory::Aliasing;
 use crate::passes::unroll::Turns;
 use crate::{Config, Emitter};
 use regions::{End, Label, Target};

@@ -8,8 +8,8 @@ use std::ops::Range;
 use prismc_ir::{Alu, Block, Divergence, Flags, Function, Op, Place, Shader, Space, Value, Var};
 
 use super::plan::{Access, Limits, Plan};
+use crate::aliasing::{Aliasing, Area};
 use crate::liveness::Liveness;
-use crate::passes::memory::{Aliasing, Area};
 use crate::rewriter::Survey;
 use crate::{Config, Pass};
 
