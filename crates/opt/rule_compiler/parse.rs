@@ -6,6 +6,9 @@ use prismc_ir::{Alu, Flags, Scalar};
 
 use super::{Node, Result, Rule, Shape, types};
 
+/// The tables give each node of a pattern one bit of a `u16`.
+const MOST_NODES: usize = u16::BITS as usize;
+
 /// A node that still owns its operands.
 struct Term(Node, Vec<Term>);
 
@@ -17,7 +20,6 @@ pub fn parse(place: &str, line: &str) -> Result<Vec<Rule>> {
         match word {
             "main" | "late" | "machine" | "vector" => scopes.push(word.to_owned()),
             "keeps_no_wrap" => keeps_no_wrap = true,
-            "fast" => freedoms |= Flags::FAST,
             _ => freedoms |= Flags::from_name(&word.to_uppercase()).ok_or(format!("`{word}` is no scope or flag"))?,
         }
     }
@@ -61,7 +63,7 @@ fn check(rule: Rule) -> Result<Rule> {
             _ => {}
         }
     }
-    if rule.replacement > 16 { Err("a pattern can have 16 nodes".into()) } else { Ok(rule) }
+    if rule.replacement > MOST_NODES { Err(format!("a pattern can have {MOST_NODES} nodes")) } else { Ok(rule) }
 }
 
 fn alternatives(token: &str) -> Vec<&str> {

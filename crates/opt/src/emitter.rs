@@ -16,15 +16,19 @@ pub(crate) type Values = SmallVec<[Value; 8]>;
 /// The most components of arithmetic and of a swizzle. Longer vectors come from merged accesses.
 pub(crate) const SHORT_VECTOR: usize = 4;
 
+/// How far an assumption is followed into a chain of `and`, which can be as long as the shader.
+const ASSUMED_DEPTH: u32 = 32;
+
 /// A point to which what the emitter knows can be rolled back.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark {
     numbered: usize,
-    facts: usize,
+    assumed: usize,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Notes {
+    /// See [`Emitter::expected_uses`].
     uses: u32,
     /// The value of a `bool` in the open block.
     known: Option<bool>,
@@ -38,12 +42,13 @@ pub struct Emitter<'a> {
     pub config: Config<'a>,
     pub(crate) builder: Builder,
     pub(crate) aliasing: &'a Aliasing,
-    pub(crate) ranges: FactTable,
+    pub(crate) facts: FactTable,
     /// How many rules are emitting their replacements.
     pub(crate) nested_rules: u32,
     numbering: Numbering,
     notes: IdVec<Value, Notes>,
-    facts: Vec<Value>,
+    /// The conditions whose value is known, oldest first.
+    assumed: Vec<Value>,
     /// Instructions from this one on ran with the lanes that are active now.
     same_lanes_from: Value,
 }
@@ -55,11 +60,11 @@ impl<'a> Emitter<'a> {
             config,
             builder: Builder::with_capacity(capacity),
             aliasing,
-            ranges: FactTable::default(),
+            facts: FactTable::default(),
             nested_rules: 0,
             numbering: Numbering::with_capacity(capacity),
             notes: IdVec::filled(capacity, Notes::default()),
-            facts: Vec::new(),
+            assumed: Vec::new(),
             same_lanes_from: Value(0),
         }
     }
@@ -265,7 +270,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Appends an instruction just as given, unless an equal one is visible.
-    pub fn intern(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
+    pub(crate) fn intern(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
         if !(op.is_pure() || self.is_repeatable(op, flags)) || !self.config.runs(Pass::NumberValues) {
             if matches!(op, Op::Discard | Op::Demote | Op::Opaque(_, Effects::Any)) {
                 self.lanes_change();
@@ -325,8 +330,7 @@ impl<'a> Emitter<'a> {
 
     /// Notes the value that a `bool` has from here to the end of the open block.
     pub(crate) fn assume(&mut self, condition: Value, holds: bool) {
-        // A chain of `and` can be as long as the shader.
-        self.assume_to_depth(condition, holds, 32);
+        self.assume_to_depth(condition, holds, ASSUMED_DEPTH);
     }
 
     fn assume_to_depth(&mut self, condition: Value, holds: bool, depth: u32) {
@@ -334,7 +338,7 @@ impl<'a> Emitter<'a> {
             return;
         }
         self.notes_mut(condition).known = Some(holds);
-        self.facts.push(condition);
+        self.assumed.push(condition);
         match (self.func()[condition].op, self.func().args(condition)) {
             (Op::Alu(Alu::Not), &[inner]) => self.assume_to_depth(inner, !holds, depth - 1),
             (Op::Alu(alu @ (Alu::And | Alu::Or)), &[a, b]) if holds == (alu == Alu::And) => {
@@ -369,14 +373,14 @@ impl<'a> Emitter<'a> {
     }
 
     pub(crate) fn mark(&self) -> Mark {
-        Mark { numbered: self.numbering.len(), facts: self.facts.len() }
+        Mark { numbered: self.numbering.len(), assumed: self.assumed.len() }
     }
 
-    /// Forgets the values and facts since `mark`, whose block has ended.
+    /// Forgets the values and assumptions since `mark`, whose block has ended.
     pub(crate) fn forget(&mut self, mark: Mark) {
         self.numbering.truncate(mark.numbered);
-        for fact in self.facts.drain(mark.facts..) {
-            self.notes[fact].known = None;
+        for condition in self.assumed.drain(mark.assumed..) {
+            self.notes[condition].known = None;
         }
         self.lanes_change();
     }

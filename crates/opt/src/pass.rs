@@ -49,13 +49,6 @@ passes! {
     Sink "sink" "Moves values into the branch that uses them, and cheap ones next to their first use";
 }
 
-impl Pass {
-    /// The pass with this name.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|pass| pass.name() == name)
-    }
-}
-
 /// A set of passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PassSet(u32);

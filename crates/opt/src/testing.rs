@@ -46,17 +46,14 @@ pub(crate) fn assign(out: &mut Emitter, value: Value, bits: u64) {
     out.builder.func.insts[value].op = Op::Spec { key: value.0, default: bits };
 }
 
-/// The components of each value from `first` on, which must not use earlier ones but constants; `None` if undefined.
-pub(crate) fn evaluate_from(func: &Function, first: Value) -> Vec<Option<[u64; 8]>> {
+/// The components of each value; `None` if undefined.
+pub(crate) fn evaluate_all(func: &Function) -> Vec<Option<[u64; 8]>> {
     let mut results: Vec<Option<[u64; 8]>> = Vec::new();
-    for id in first.0..func.insts.len() as u32 {
-        let get = |value: Value| match func[value].op {
-            Op::Const(bits) | Op::Spec { default: bits, .. } => Some([bits; 8]),
-            _ => results[(value.0 - first.0) as usize],
-        };
-        let (inst, args) = (&func[Value(id)], func.args(Value(id)));
+    for (value, inst) in func.insts.pairs() {
+        let get = |value: Value| results[value.0 as usize];
+        let args = func.args(value);
         let result = match inst.op {
-            Op::Const(_) | Op::Spec { .. } => get(Value(id)),
+            Op::Const(bits) | Op::Spec { default: bits, .. } => Some([bits; 8]),
             Op::Alu(Alu::Select) => get(args[0]).and_then(|condition| get(args[if condition[0] != 0 { 1 } else { 2 }])),
             op => args.iter().map(|&arg| get(arg)).collect::<Option<Vec<_>>>().and_then(|operands| match op {
                 Op::Vec => Some(std::array::from_fn(|index| operands.get(index).map_or(0, |part| part[0]))),
@@ -79,7 +76,7 @@ pub(crate) fn evaluate_from(func: &Function, first: Value) -> Vec<Option<[u64; 8
 }
 
 pub(crate) fn evaluate(func: &Function, value: Value) -> Option<[u64; 8]> {
-    evaluate_from(func, Value(0))[value.0 as usize]
+    evaluate_all(func)[value.0 as usize]
 }
 
 /// An edge value of the type, or now and then any value.

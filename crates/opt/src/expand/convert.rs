@@ -6,7 +6,7 @@ use prismc_ir::Scalar::{self, F16, F32, F64, I8, I16, I32, I64};
 use super::Term;
 
 /// Whether every machine target is expected to do this conversion in one step.
-pub(crate) fn is_direct(alu: Alu, from: Scalar, to: Scalar) -> bool {
+pub(super) fn is_direct(alu: Alu, from: Scalar, to: Scalar) -> bool {
     match alu {
         Alu::FConvert => from == F32 || to == F32,
         Alu::FToU | Alu::FToS | Alu::UToF | Alu::SToF => {

@@ -12,11 +12,9 @@ fn assert_all_native(out: &Emitter) {
     for (value, inst) in out.func().insts.pairs() {
         let Op::Alu(alu) = inst.op else { continue };
         let source = out.ty(out.func().args(value)[0]);
-        let is_native = match alu.signature() {
-            Signature::Select => true,
-            Signature::Convert => super::convert::is_direct(alu, source.scalar, inst.ty.scalar),
-            _ if alu == Alu::Bitcast => [source, inst.ty].iter().all(|ty| !ty.is_vector() || ty.scalar != Scalar::I8),
-            _ => (MACHINE.is_native)(alu, source.scalar),
+        let is_native = match alu {
+            Alu::Bitcast => [source, inst.ty].iter().all(|ty| !ty.is_vector() || ty.scalar != Scalar::I8),
+            _ => super::is_native(&MACHINE, alu, source.scalar, inst.ty.scalar),
         };
         assert!(is_native && !(alu.is_componentwise() && inst.ty.is_vector()), "{alu} on {source} is left");
     }
@@ -100,7 +98,7 @@ fn division_by_constants_and_of_small_numbers_is_exact() {
         let limit = if rng.bool() { scalar.mask() } else { awkward(&mut rng, scalar) };
         with_emitter(&MACHINE, Phase::Main, |out| {
             let n = opaque(out, scalar, 0);
-            out.ranges.set_int(n, IntFacts::between(scalar, 0, limit.into()));
+            out.facts.set_int(n, IntFacts::between(scalar, 0, limit.into()));
             let d = if round % 7 == 0 { opaque(out, scalar, divisor) } else { out.constant(scalar, divisor) };
             let value = out.exact(alu, &[n, d]);
             assert_all_native(out);

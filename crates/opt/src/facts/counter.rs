@@ -4,7 +4,7 @@
 //! loop (i = 0) { if i >= 100 { exit }; .. continue (i + 4) }    =>    i is 0 to 103, and a multiple of 4
 //! ```
 
-use prismc_ir::{Alu, Function, Op, RegionId, RegionKind, Value};
+use prismc_ir::{Alu, Function, Op, Region, RegionId, RegionKind, Value};
 
 use super::IntFacts;
 
@@ -30,17 +30,19 @@ pub(crate) fn counter_facts(
     Some(range.aligned(first.trailing_zeros().min(step.trailing_zeros())))
 }
 
-/// Whether the opening test is signed, and the greatest value of `param` that gets past it.
-fn limit(func: &Function, region: RegionId, param: Value) -> Option<(bool, i128)> {
+/// The condition and the `if`, if that is the first region in a loop. Every turn gets to it.
+pub(crate) fn opening_test(func: &Function, region: RegionId) -> Option<(Value, &Region)> {
     let (inst, test) = func.blocks[func.regions[region].arms[0]].iter().find_map(|&value| match func[value].op {
         Op::Region(inner) => Some((value, &func.regions[inner])),
         _ => None,
     })?;
-    if test.kind != RegionKind::If {
-        return None;
-    }
+    (test.kind == RegionKind::If).then(|| (func.args(inst)[0], test))
+}
+
+/// Whether the opening test is signed, and the greatest value of `param` that gets past it.
+fn limit(func: &Function, region: RegionId, param: Value) -> Option<(bool, i128)> {
+    let (condition, test) = opening_test(func, region)?;
     let leaves = |arm: usize| matches!(func.blocks[test.arms[arm]][..], [only] if func[only].op == Op::Exit(region));
-    let condition = func.args(inst)[0];
     let (Op::Alu(alu), &[counter, bound]) = (func[condition].op, func.args(condition)) else { return None };
     let is_signed = match alu {
         Alu::SLt | Alu::ULt if counter == param && leaves(1) => alu == Alu::SLt,

@@ -10,7 +10,7 @@ mod int;
 use prismc_ir::{Id, IdVec, Value};
 
 use crate::Emitter;
-pub(crate) use counter::counter_facts;
+pub(crate) use counter::{counter_facts, opening_test};
 pub(crate) use float::FloatFacts;
 pub(crate) use int::IntFacts;
 
@@ -67,12 +67,12 @@ impl Emitter<'_> {
 
     #[inline]
     fn int_facts_within(&mut self, value: Value, depth: u32) -> IntFacts {
-        match self.ranges.slot(value) {
-            Some(slot) => self.ranges.ints[slot],
+        match self.facts.slot(value) {
+            Some(slot) => self.facts.ints[slot],
             None if depth == 0 => IntFacts::unknown(self.ty(value).scalar),
             None => {
                 let facts = int::derive(self, value, depth - 1);
-                self.ranges.set_int(value, facts);
+                self.facts.set_int(value, facts);
                 facts
             }
         }
@@ -80,12 +80,12 @@ impl Emitter<'_> {
 
     #[inline]
     fn float_facts_within(&mut self, value: Value, depth: u32) -> FloatFacts {
-        match self.ranges.slot(value) {
-            Some(slot) => self.ranges.floats[slot],
+        match self.facts.slot(value) {
+            Some(slot) => self.facts.floats[slot],
             None if depth == 0 => FloatFacts::UNKNOWN,
             None => {
                 let facts = float::derive(self, value, depth - 1);
-                self.ranges.set_float(value, facts);
+                self.facts.set_float(value, facts);
                 facts
             }
         }

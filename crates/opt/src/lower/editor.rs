@@ -2,6 +2,8 @@
 
 use prismc_ir::{Alu, Block, Flags, Function, Op, Pos, Region, RegionId, RegionKind, Scalar, Type, Value};
 
+use crate::passes::edit;
+
 /// Collects a run of new instructions, for the caller to put in a block.
 pub(crate) struct Editor<'a> {
     pub func: &'a mut Function,
@@ -45,7 +47,7 @@ impl<'a> Editor<'a> {
     }
 
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
-        self.func.create(Op::Const(bits), scalar.times(1), Flags::empty(), &[], Pos::default())
+        edit::global(self.func, Op::Const(bits), scalar.times(1))
     }
 
     pub fn int(&mut self, value: u32) -> Value {
@@ -56,9 +58,8 @@ impl<'a> Editor<'a> {
     pub fn new_if(&mut self, results: &[Type]) -> RegionId {
         let empty = Region { kind: RegionKind::If, arms: Default::default(), params: Vec::new(), results: Vec::new() };
         let region = self.func.regions.push(empty);
-        for (index, &ty) in (0..).zip(results) {
-            let result = self.func.create(Op::Result(region, index), ty, Flags::empty(), &[], self.pos);
-            self.func.regions[region].results.push(result);
+        for &ty in results {
+            edit::add_result(self.func, region, ty);
         }
         region
     }

@@ -131,7 +131,7 @@ fn split_constant(out: &mut Emitter, value: Value, depth: u32) -> (Option<Value>
         _ => return whole,
     };
     let factor = out.func().constant(b).map(|bits| bits as u32);
-    let (rest, constant) = match (alu, factor) {
+    match (alu, factor) {
         (Alu::Or, Some(bits)) if out.int_facts(a).bits & u64::from(bits) == 0 => {
             let (rest, term) = split_constant(out, a, depth - 1);
             (rest, term.wrapping_add(bits))
@@ -151,7 +151,6 @@ fn split_constant(out: &mut Emitter, value: Value, depth: u32) -> (Option<Value>
             let (Some(rest), term @ 1..) = split_constant(out, a, depth - 1) else { return whole };
             (Some(out.exact(alu, &[rest, b])), if alu == Alu::Shl { term << factor } else { term.wrapping_mul(factor) })
         }
-        _ => return whole,
-    };
-    (rest, constant)
+        _ => whole,
+    }
 }

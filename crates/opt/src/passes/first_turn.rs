@@ -9,25 +9,21 @@
 //!
 //! What the loop computes may then be dead.
 
-use prismc_ir::{Function, Op, RegionId, RegionKind, Value};
+use prismc_ir::{Function, Op, RegionId, Value};
+
+use crate::facts::opening_test;
 
 /// How many operations deep a condition is searched.
 const DEPTH: u32 = 3;
 
 /// Changes the loop that `inst` runs, and returns whether it did.
 pub(super) fn pass_first_values(func: &mut Function, inst: Value, region: RegionId) -> bool {
-    let opening = func.blocks[func.regions[region].arms[0]].iter().find_map(|&value| match func[value].op {
-        Op::Region(inner) => Some((value, inner)),
-        _ => None,
-    });
-    let Some((test, inner)) = opening.filter(|&(_, inner)| func.regions[inner].kind == RegionKind::If) else {
-        return false;
-    };
-    let ends = [0, 1].map(|arm| func.terminator(func.regions[inner].arms[arm]));
+    let Some((condition, test)) = opening_test(func, region) else { return false };
+    let ends = [0, 1].map(|arm| func.terminator(test.arms[arm]));
     let Some(side) = ends.iter().position(|&end| func[end].op == Op::Exit(region)) else { return false };
     // An arm that may go round the loop again could leave in a later turn.
-    let is_straight = func.blocks[func.regions[inner].arms[side]].len() == 1;
-    if !is_straight || !is_invariant(func, func.args(test)[0], (inst, region), DEPTH) {
+    let is_straight = func.blocks[test.arms[side]].len() == 1;
+    if !is_straight || !is_invariant(func, condition, (inst, region), DEPTH) {
         return false;
     }
     let mut changed = false;

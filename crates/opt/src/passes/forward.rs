@@ -28,7 +28,7 @@ pub(crate) fn run(shader: &mut Shader) -> bool {
         shader,
         aliasing,
         loaded: Replacements::new(&func),
-        removed: vec![false; func.insts.len()],
+        removed: IdVec::filled(func.insts.len(), false),
         writes_in: IdVec::filled(func.regions.len(), None),
         func: &mut func,
         known: Vec::new(),
@@ -58,7 +58,7 @@ struct Forwarder<'a> {
     aliasing: Aliasing,
     func: &'a mut Function,
     loaded: Replacements,
-    removed: Vec<bool>,
+    removed: IdVec<Value, bool>,
     /// Kept, so that nested loops are searched only once.
     writes_in: IdVec<RegionId, Option<Vec<Write>>>,
     /// A stack, of which the entries before `oldest` are forgotten.
@@ -87,7 +87,7 @@ impl Forwarder<'_> {
         }
         self.known.truncate(mark);
         self.oldest = self.oldest.min(mark);
-        self.func.blocks[block].retain(|value| !self.removed[value.0 as usize]);
+        self.func.blocks[block].retain(|&value| !self.removed[value]);
     }
 
     fn other(&mut self, value: Value) {
@@ -179,7 +179,7 @@ impl Forwarder<'_> {
     }
 
     fn remove(&mut self, access: Value) {
-        self.removed[access.0 as usize] = true;
+        self.removed[access] = true;
         self.changed = true;
     }
 }

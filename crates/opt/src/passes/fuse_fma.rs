@@ -14,6 +14,9 @@ use smallvec::SmallVec;
 use super::edit::{global, redefine};
 use crate::{Config, Pass, Remarks};
 
+/// A negation takes in only a multiply this few instructions back, so that the operands live hardly longer than before.
+const WINDOW: usize = 16;
+
 #[derive(Clone, Copy, Default)]
 struct Uses {
     count: u32,
@@ -171,8 +174,7 @@ impl Fuser<'_> {
         let inst = self.func[source];
         let may_move = inst.op == Op::Alu(Alu::FMul)
             || (inst.op == Op::Alu(Alu::FFma) && inst.flags.contains(Flags::NO_SIGNED_ZERO));
-        // Only a neighbour moves, so that the operands live no longer than before.
-        let is_near = self.rebuilt[self.block_start..].iter().rev().take(16).any(|&other| other == source);
+        let is_near = self.rebuilt[self.block_start..].iter().rev().take(WINDOW).any(|&other| other == source);
         if !may_move || !is_near || self.uses[source].count != 1 {
             return;
         }

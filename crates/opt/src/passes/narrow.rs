@@ -121,14 +121,10 @@ impl Narrower<'_> {
                 global(self.func, Op::Const(eval::from_f64(Scalar::F16, eval::to_f64(Scalar::F32, bits))), Type::F16)
             }
             _ => {
-                rebuilt.push(self.func.create(
-                    Op::Alu(Alu::FConvert),
-                    Type::F16,
-                    Flags::empty(),
-                    &[value],
-                    self.func[user].pos,
-                ));
-                rebuilt[rebuilt.len() - 1]
+                let pos = self.func[user].pos;
+                let half = self.func.create(Op::Alu(Alu::FConvert), Type::F16, Flags::empty(), &[value], pos);
+                rebuilt.push(half);
+                half
             }
         };
         self.halves[value] = Some(half);

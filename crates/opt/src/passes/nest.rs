@@ -22,31 +22,36 @@ const MAX_DEPTH: usize = 128;
 
 /// Returns whether a sweep would now simplify some region.
 pub(crate) fn run(func: &mut Function) -> bool {
-    let mut last_continues = IdVec::filled(func.regions.len(), None);
-    let mut jumps: IdVec<RegionId, [usize; 2]> = IdVec::filled(func.regions.len(), [0; 2]);
+    let mut jumps: IdVec<RegionId, Jumps> = IdVec::filled(func.regions.len(), Jumps::default());
     func.walk(Function::BODY, &mut |value| match func[value].op {
-        Op::Exit(region) => jumps[region][0] += 1,
+        Op::Exit(region) => jumps[region].exits += 1,
         Op::Continue(region) => {
-            jumps[region][1] += 1;
-            last_continues[region] = Some(value);
+            jumps[region].continues += 1;
+            jumps[region].last_continue = value;
         }
         _ => {}
     });
     // The sweep that found out that a parameter never changes had already copied the loop.
-    let has_idle_parameter = last_continues.pairs().any(|(region, &jump): (RegionId, &Option<Value>)| {
-        let keeps_one =
-            |jump| func.args(jump).iter().zip(&func.regions[region].params).any(|(arg, param)| arg == param);
-        jumps[region][1] == 1 && jump.is_some_and(keeps_one)
+    let has_idle_parameter = jumps.pairs().any(|(region, jumps)| {
+        let params = &func.regions[region].params;
+        jumps.continues == 1 && func.args(jumps.last_continue).iter().zip(params).any(|(arg, param)| arg == param)
     });
     let mut nester = Nester { func, jumps, changed: has_idle_parameter };
     nester.block(Function::BODY, 0);
     nester.changed
 }
 
+/// How many jumps a region has.
+#[derive(Clone, Copy, Default)]
+struct Jumps {
+    exits: usize,
+    continues: usize,
+    last_continue: Value,
+}
+
 struct Nester<'a> {
     func: &'a mut Function,
-    /// How many exits and continues each region has.
-    jumps: IdVec<RegionId, [usize; 2]>,
+    jumps: IdVec<RegionId, Jumps>,
     changed: bool,
 }
 
@@ -56,8 +61,8 @@ impl Nester<'_> {
         let jump = self.func[last].op;
         let is_candidate = match jump {
             _ if depth >= MAX_DEPTH => false,
-            Op::Exit(region) => (2..=MAX_JUMPS).contains(&self.jumps[region][0]),
-            Op::Continue(region) => (2..=MAX_JUMPS).contains(&self.jumps[region][1]),
+            Op::Exit(region) => (2..=MAX_JUMPS).contains(&self.jumps[region].exits),
+            Op::Continue(region) => (2..=MAX_JUMPS).contains(&self.jumps[region].continues),
             _ => false,
         };
         for position in 0..self.func.blocks[block].len() {
@@ -88,7 +93,7 @@ impl Nester<'_> {
         let ends = arms.map(|arm| func[func.terminator(arm)].op);
         if let Some(leaving) = ends.iter().position(|&end| end == jump) {
             let staying = arms[1 - leaving];
-            if ends[1 - leaving] != Op::Exit(region) || self.jumps[region][0] != 1 || !data.results.is_empty() {
+            if ends[1 - leaving] != Op::Exit(region) || self.jumps[region].exits != 1 || !data.results.is_empty() {
                 return false;
             }
             let rest = func.blocks[block].split_off(position + 1);
@@ -97,7 +102,7 @@ impl Nester<'_> {
             return true;
         }
         let is_last = position + 2 == func.blocks[block].len();
-        if !is_last || ends != [Op::Exit(region); 2] || self.jumps[region][0] != 2 {
+        if !is_last || ends != [Op::Exit(region); 2] || self.jumps[region].exits != 2 {
             return false;
         }
         if !arms.iter().any(|&arm| leaves_early(func, arm, jump)) {

@@ -23,7 +23,7 @@ pub(crate) type Turns = IdVec<RegionId, Option<u32>>;
 /// The most turns of a loop that the source asks to have unrolled.
 const MAX_ASKED_TURNS: u32 = 1024;
 
-/// The loops to unroll, if there are any. The function gets no larger than about `largest`.
+/// The loops to unroll, if there are any. The function grows to no more than about `largest` instructions.
 pub(crate) fn plan(shader: &Shader, config: Config, largest: u32) -> Option<Turns> {
     let func = &shader.func;
     if !func.regions.iter().any(|region| region.kind == RegionKind::Loop) {

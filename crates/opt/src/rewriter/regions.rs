@@ -17,6 +17,9 @@ use crate::Pass;
 use crate::emitter::Values;
 use crate::facts::counter_facts;
 
+/// How many of the latest results a new one is compared with, which keeps that linear.
+const WINDOW: usize = 32;
+
 /// Where a jump of the old function goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Label {
@@ -42,7 +45,7 @@ pub(super) struct Target {
 }
 
 /// The values with which control arrives after a region, or how the open block ends if it never does.
-pub(super) type Arrival = Result<Values, End>;
+type Arrival = Result<Values, End>;
 
 impl Rewriter<'_> {
     fn target(&mut self, label: Label) -> &mut Target {
@@ -227,7 +230,7 @@ impl Rewriter<'_> {
                 let first = self.out.int_facts(first[position as usize]);
                 if let Some(facts) = counter_facts(self.old, (region, index), &self.live.jumps[region].continues, first)
                 {
-                    self.out.ranges.set_int(self.map[old], facts);
+                    self.out.facts.set_int(self.map[old], facts);
                 }
             }
         }
@@ -251,7 +254,7 @@ impl Rewriter<'_> {
     }
 
     /// Runs `copy` in the open block, with jumps to `label` going to the end of what it emits.
-    pub(super) fn inline(&mut self, label: Label, copy: impl FnOnce(&mut Self) -> End) -> Arrival {
+    fn inline(&mut self, label: Label, copy: impl FnOnce(&mut Self) -> End) -> Arrival {
         *self.target(label) = Target::default();
         let block = self.out.builder.block();
         let (start, first_value, mark) = (self.out.func().blocks[block].len(), self.out.next_value(), self.out.mark());
@@ -286,8 +289,7 @@ impl Rewriter<'_> {
                 let func = self.out.func();
                 let same =
                     |&&other: &&usize| jumps.iter().all(|&jump| func.args(jump)[other] == func.args(jump)[column]);
-                // Looking only at the latest results keeps this linear.
-                let known = kept.iter().rev().take(32).find(same).map(|&other| values[other]);
+                let known = kept.iter().rev().take(WINDOW).find(same).map(|&other| values[other]);
                 let known = known.or_else(|| self.common_value(&jumps, column, first_inside));
                 if let Some(value) = known.or_else(|| self.as_condition(region, &jumps, column, condition?)) {
                     values[column] = value;

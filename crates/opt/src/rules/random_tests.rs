@@ -5,7 +5,7 @@ use fastrand::Rng;
 use prismc_ir::{Alu, Flags, Scalar, Signature, Value, eval};
 
 use super::table::{RULES, Shape};
-use crate::testing::{FLOATS, INTS, MACHINE, awkward, evaluate_from, opaque, with_emitter};
+use crate::testing::{FLOATS, INTS, MACHINE, awkward, evaluate_all, opaque, with_emitter};
 use crate::{Emitter, Phase, TargetOptions};
 
 #[test]
@@ -25,7 +25,7 @@ fn random_expressions_keep_their_values() {
             for _ in 0..12 {
                 pool.extend(random_operation(out, &mut rng, &pool, [int, float]));
             }
-            let all = evaluate_from(out.func(), Value(0));
+            let all = evaluate_all(out.func());
             for &(value, wanted) in &pool {
                 let (scalar, found) = (out.ty(value).scalar, all[value.0 as usize].map(|components| components[0]));
                 let is_nan = |bits: u64| scalar.is_float() && eval::to_f64(scalar, bits).is_nan();

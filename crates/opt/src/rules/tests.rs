@@ -7,9 +7,8 @@ use prismc_ir::{Alu, Flags, Function, Op, Scalar, Signature, Value, eval};
 
 use super::matcher::Match;
 use super::table::{RULES, Rule, Shape};
-use crate::facts::FloatFacts;
-use crate::facts::IntFacts;
-use crate::testing::{MACHINE, assign, awkward, evaluate_from, opaque, with_emitter};
+use crate::facts::{FloatFacts, IntFacts};
+use crate::testing::{MACHINE, assign, awkward, evaluate_all, opaque, with_emitter};
 use crate::{Emitter, Phase, TargetOptions};
 
 /// The values that each variable takes in one instance. Its facts are the tightest that cover them.
@@ -125,10 +124,10 @@ impl<'a> Instance<'a> {
                 out.expect_uses(value, u32::from(self.shared >> index & 1) * 2);
                 if scalar.is_float() {
                     let facts = samples.map(|bits| FloatFacts::constant(eval::to_f64(scalar, bits)));
-                    out.ranges.set_float(value, facts.into_iter().reduce(FloatFacts::either).unwrap());
+                    out.facts.set_float(value, facts.into_iter().reduce(FloatFacts::either).unwrap());
                 } else {
                     let facts = samples.map(|bits| IntFacts::constant(scalar, bits));
-                    out.ranges.set_int(value, facts.into_iter().reduce(IntFacts::either).unwrap());
+                    out.facts.set_int(value, facts.into_iter().reduce(IntFacts::either).unwrap());
                 }
                 value
             }
@@ -168,7 +167,7 @@ impl<'a> Instance<'a> {
                     assign(out, values[index], self.samples[index][rng.usize(..SAMPLES)]);
                 }
             }
-            let all = evaluate_from(out.func(), Value(0));
+            let all = evaluate_all(out.func());
             let bits = |value: Value| all[value.0 as usize].map(|components| components[0]);
             let Some(old) = values.iter().map(|&value| bits(value)).collect::<Option<Vec<_>>>() else { continue };
             match self.agrees(&old, bits(result)) {
