@@ -4,7 +4,7 @@ use prismc_ir::{
     Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, RegionKind, Scalar, Shader, Signature, Slot, Space,
     SubgroupOp, Value, Var,
 };
-use prismc_machine::select::Uses;
+use prismc_machine::select::{Uses, harms_discarded_lane};
 
 /// The jumps in and out of one region.
 #[derive(Clone, Copy, Default)]
@@ -43,8 +43,8 @@ pub(super) struct Usage {
     pub first_write: Option<Value>,
     /// The last instruction of the body that is or holds something that needs helper lanes.
     pub last_quad_use: Option<Value>,
-    /// A loop runs after a discard while helper lanes are on, so a discarded lane that ran on could hang.
-    pub loops_after_discard: bool,
+    /// A discarded lane cannot stay on as a helper: before the helpers end, it could hang, fault or be seen.
+    pub stops_discarded_lanes: bool,
     /// There is a discard or a demotion.
     pub discards: bool,
     /// Some value is a float of 16 or 64 bits.
@@ -63,7 +63,7 @@ impl Usage {
             push_loads: Vec::new(),
             first_write: None,
             last_quad_use: None,
-            loops_after_discard: false,
+            stops_discarded_lanes: false,
             discards: false,
             rounds_16_or_64: false,
         };
@@ -75,8 +75,8 @@ impl Usage {
             outermost_loop: None,
             depth: 0,
             divergent_levels: 0,
-            discards: false,
-            may_hang: false,
+            follows_discard: false,
+            harms_discarded: false,
         };
         scan.block(Function::BODY);
         scan.usage
@@ -98,8 +98,9 @@ struct Scan<'a> {
     depth: u32,
     /// The most of the regions so far inside the open one.
     divergent_levels: u32,
-    discards: bool,
-    may_hang: bool,
+    follows_discard: bool,
+    /// Something so far must not be run by a lane that was discarded before it.
+    harms_discarded: bool,
 }
 
 impl Scan<'_> {
@@ -122,7 +123,7 @@ impl Scan<'_> {
                 }
                 Op::Continue(region) => self.usage.regions[region].depth,
                 Op::Discard | Op::Demote | Op::Unreachable => {
-                    self.discards |= func[value].op == Op::Discard;
+                    self.follows_discard |= func[value].op == Op::Discard;
                     self.usage.discards = true;
                     0
                 }
@@ -132,11 +133,23 @@ impl Scan<'_> {
                 }
             };
             outermost = outermost.min(reach);
+            self.harms_discarded |= self.follows_discard && self.needs_real_lanes(value);
             if self.usage.last_quad_use == Some(value) {
-                self.usage.loops_after_discard = self.may_hang;
+                self.usage.stops_discarded_lanes = self.harms_discarded;
             }
         }
         outermost
+    }
+
+    fn needs_real_lanes(&self, value: Value) -> bool {
+        // Its descriptor keeps an access to a buffer in bounds.
+        let is_bounded = match self.shader.func[value].op {
+            Op::Load(place) | Op::Store(place) | Op::Atomic(place, ..) => {
+                place.var().is_some_and(|var| self.shader.vars[var].space.has_descriptors())
+            }
+            _ => false,
+        };
+        !is_bounded && harms_discarded_lane(self.shader, value)
     }
 
     fn region(&mut self, value: Value, id: RegionId) -> u32 {
@@ -155,7 +168,6 @@ impl Scan<'_> {
             region.kind == RegionKind::If && self.divergence.is_divergent(self.shader.func.args(value)[0]);
         let levels = self.divergent_levels + u32::from(is_divergent_if || self.divergence.has_divergent_exit(id));
         (self.usage.regions[id].divergent_levels, self.divergent_levels) = (levels, levels.max(levels_before));
-        self.may_hang |= self.discards && is_loop;
         self.outermost_loop = around;
         self.depth -= 1;
         outermost

@@ -1,7 +1,7 @@
 //! Helper lanes and discards.
 //!
 //! A fragment shader runs whole quads from its start to the last instruction of its body that needs them, and only real
-//! lanes from there on. A discarded lane stays on as a helper until then.
+//! lanes from there on. A discarded lane stays on as a helper until then, unless that could do harm.
 
 use prismc_ir::{Op as IrOp, Stage, Value};
 use prismc_machine::select::is_nearly_last;
@@ -30,7 +30,7 @@ impl Selector<'_> {
         self.control.has_helpers = false;
         self.control.variables.clear();
         self.set_exec(s_and_b64, &[self.exec(), real]);
-        if self.usage.loops_after_discard {
+        if self.usage.stops_discarded_lanes {
             self.skip_if_no_lanes();
         }
     }
@@ -52,7 +52,7 @@ impl Selector<'_> {
 
     pub(in crate::select) fn discard(&mut self, value: Value) {
         let condition = self.func.args(value)[0];
-        let may_run_on = self.func[value].op == IrOp::Demote || !self.usage.loops_after_discard;
+        let may_run_on = self.func[value].op == IrOp::Demote || !self.usage.stops_discarded_lanes;
         match self.real_lanes() {
             Some(real) if may_run_on => self.demote(condition, real),
             _ => {
@@ -69,7 +69,7 @@ impl Selector<'_> {
     fn demote(&mut self, condition: Value, real: Operand) {
         let is_outermost = self.control.frames.is_empty();
         let (plain, negated) = self.condition(condition);
-        let (opcode, lanes) = match is_outermost && !self.usage.loops_after_discard {
+        let (opcode, lanes) = match is_outermost && !self.usage.stops_discarded_lanes {
             // Every real lane is active, so stray bits of the mask do no harm.
             true => (if negated { s_and_b64 } else { s_andn2_b64 }, self.operand(plain)),
             false => (s_andn2_b64, self.active_lanes_where(condition)),
@@ -85,7 +85,7 @@ impl Selector<'_> {
             // Quads without a real lane need not sample any more.
             let quads = self.mask_op(s_wqm_b64, &[real]);
             self.set_exec(s_and_b64, &[self.exec(), quads]);
-            if self.usage.loops_after_discard {
+            if self.usage.stops_discarded_lanes {
                 self.skip_if_no_lanes();
             }
         }
