@@ -75,6 +75,9 @@ impl Selector<'_> {
         let mut address = Address { base, offset: self.operand(args[1]), scalar_offset: int(0), constant, align };
         if let Some(bytes) = address.offset.as_const() {
             address = Address { offset: int(0), ..address.plus(bytes as u32) };
+        } else if matches!(base, Base::Buffer(_)) && in_vgpr(address.offset) && (constant as i32) < 0 {
+            // It would end up in the scalar offset, which the hardware adds without wrapping.
+            (address.offset, address.constant) = (self.add(address.offset, int(constant)), 0);
         } else if let (Base::Buffer(_), Some(&[a, b])) = (base, self.func.alu_args(args[1], Alu::IAdd))
             && self.func[args[1]].flags.contains(IrFlags::NO_WRAP)
             && self.divergence.is_divergent(args[1])
