@@ -126,7 +126,7 @@ impl<'a> Listing<'a> {
         let locations = self.numbers("outputs_written").into_iter().filter_map(|slot| slot.checked_sub(FIRST_VARYING));
         let clip_distances = self.numbers("clip_distance_array_size").first().copied().unwrap_or(0);
         // RADV does not know the next stage, so it also passes on these.
-        let built_in = (0..clip_distances).step_by(4).map(Varying::Distances).chain([Varying::PrimitiveId]);
+        let built_in = (0..clip_distances).step_by(4).map(Varying::ClipDistances).chain([Varying::PrimitiveId]);
         let parameters = locations.map(Varying::Location).chain(built_in).collect();
         Ok((StageAbi::Vertex(VertexAbi { parameters, clip_distances, ..VertexAbi::default() }), user))
     }

@@ -250,8 +250,11 @@ pub enum PositionExport {
 pub enum Varying {
     /// The shader's variables at this location.
     Location(u32),
-    /// Up to four of the clip and cull distances, from this one on.
-    Distances(u32),
+    /// Up to four clip distances, from this one on.
+    ClipDistances(u32),
+    /// Up to four cull distances, from this one on. They have slots of their own, since a fragment shader need not know
+    /// how many clip distances there are.
+    CullDistances(u32),
     /// The primitive id, in x.
     PrimitiveId,
     /// The viewport index, in x.

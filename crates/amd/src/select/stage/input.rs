@@ -96,19 +96,12 @@ impl Selector<'_> {
                 self.interpolate(Varying::PointCoord, component, weights)?
             }
             ClipDistance | CullDistance => {
-                let index = u32::from(component) + if builtin == CullDistance { self.clip_distances() } else { 0 };
+                let distances = if builtin == ClipDistance { Varying::ClipDistances } else { Varying::CullDistances };
                 let weights = center(self, PixelInputs::PERSP_CENTER);
-                self.interpolate(Varying::Distances(index / 4 * 4), (index % 4) as u8, weights)?
+                self.interpolate(distances((component / 4 * 4).into()), component % 4, weights)?
             }
             _ => return unsupported(format!("the input {builtin} in the fragment stage")),
         })
-    }
-
-    /// The number of clip distances that a fragment shader declares; the cull distances come after them.
-    fn clip_distances(&self) -> u32 {
-        let inputs = self.shader.vars.pairs().filter(|(_, variable)| variable.space == prismc_ir::Space::Input);
-        let leaves = inputs.flat_map(|(var, _)| self.shader.io_leaves(var).unwrap_or_default());
-        leaves.filter(|leaf| matches!(leaf.slot, Slot::Builtin(Builtin::ClipDistance, _))).count() as u32
     }
 
     fn index(&mut self, vgpr: u32, base: UserSgpr) -> Operand {

@@ -43,24 +43,27 @@ impl Selector<'_> {
         use Builtin::*;
         let locations =
             self.output_locations(&[Position, PointSize, ClipDistance, CullDistance, Layer, ViewportIndex])?;
-        let count = |builtin| (0..=u8::MAX).rfind(|&index| self.output(Slot::Builtin(builtin, index)).is_some());
-        let has = |builtin| {
-            self.outputs.iter().any(|(slot, _)| matches!(slot, Slot::Builtin(written, _) if *written == builtin))
+        let length = |builtin| {
+            let ends = self.outputs.iter().filter_map(|&(slot, _)| match slot {
+                Slot::Builtin(written, index) if written == builtin => Some(u32::from(index) + 1),
+                _ => None,
+            });
+            ends.max().unwrap_or(0)
         };
-        let length = |builtin| if has(builtin) { count(builtin).map_or(0, |last| u32::from(last) + 1) } else { 0 };
         let at_locations = locations.iter().map(|&location| Varying::Location(location.into()));
         let mut abi = VertexAbi {
             parameters: [Varying::PrimitiveId].into_iter().chain(at_locations).collect(),
-            point_size: has(PointSize),
-            layer: has(Layer),
-            viewport_index: has(ViewportIndex),
+            point_size: length(PointSize) > 0,
+            layer: length(Layer) > 0,
+            viewport_index: length(ViewportIndex) > 0,
             clip_distances: length(ClipDistance),
             cull_distances: length(CullDistance),
         };
         let distances = abi.clip_distances + abi.cull_distances;
         // The fragment shader is not known, and may read these too.
         abi.parameters.extend(abi.viewport_index.then_some(Varying::ViewportIndex));
-        abi.parameters.extend((0..distances).step_by(4).map(Varying::Distances));
+        abi.parameters.extend((0..abi.clip_distances).step_by(4).map(Varying::ClipDistances));
+        abi.parameters.extend((0..abi.cull_distances).step_by(4).map(Varying::CullDistances));
         if abi.parameters.len() > MAX_PARAMETERS || distances > MAX_DISTANCES {
             return unsupported(format!(
                 "more than {MAX_PARAMETERS} output locations or {MAX_DISTANCES} clip and cull distances"
@@ -74,13 +77,13 @@ impl Selector<'_> {
             self.export(export::POS0 + index, channels, flags);
         }
         for (index, &parameter) in (0..).zip(&abi.parameters).skip(1) {
-            let channels = match parameter {
-                Varying::Location(location) => {
-                    [0, 1, 2, 3].map(|c| self.output_word(Slot::Location(location as u8, c)))
-                }
-                Varying::Distances(first) => self.position_channels(PositionExport::Distances(first), &abi),
-                _ => [self.output_word(Slot::Builtin(ViewportIndex, 0)), None, None, None],
+            let slot = |channel: u8| match parameter {
+                Varying::Location(location) => Slot::Location(location as u8, channel),
+                Varying::ClipDistances(first) => Slot::Builtin(ClipDistance, first as u8 + channel),
+                Varying::CullDistances(first) => Slot::Builtin(CullDistance, first as u8 + channel),
+                _ => Slot::Builtin(ViewportIndex, channel),
             };
+            let channels = [0, 1, 2, 3].map(|channel| self.output_word(slot(channel)));
             self.export(export::PARAM0 + index, channels, Flags::empty());
         }
         self.metadata.stage = StageAbi::Vertex(abi);
