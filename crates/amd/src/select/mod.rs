@@ -42,16 +42,17 @@ pub(crate) struct Selection {
 pub(crate) fn select(shader: &Shader, wave: WaveSize) -> Result<Selection> {
     let divergence = Divergence::analyze(shader);
     let usage = usage::Usage::new(shader, &divergence);
+    let metadata = stage::initial_metadata(shader, wave)?;
     let mut selector = Selector {
         shader,
         func: &shader.func,
         wave,
         out: Builder::new(shader.func.insts.len() * 3 / 2 + 32),
-        metadata: stage::initial_metadata(shader, wave)?,
         homes: values::Homes::new(&shader.func),
         control: control::Control::default(),
         memory: memory::Layout::new(shader, &usage),
-        descriptors: memory::DescriptorCache::default(),
+        descriptors: memory::DescriptorCache::new(shader, &usage, &metadata.descriptors),
+        metadata,
         arguments: stage::Arguments::new(shader, &usage),
         outputs: Vec::new(),
         quad_origins: Vec::new(),

@@ -9,11 +9,14 @@ use crate::abi::{self, DescriptorKind, DescriptorLayout, InputSgpr, POINTER_HIGH
 use crate::backend::{SGPR, sgprs};
 use crate::isa::Opcode::*;
 use crate::isa::{Flags, Modifiers};
+use crate::select::usage::Usage;
 use crate::select::values::{Words, int};
 use crate::select::{Result, Selector, unsupported};
 
 /// The SGPRs that may be tied up in descriptors for later use. Past that, loading again beats spilling.
 const KEPT_SGPRS: u32 = 64;
+/// The words of the widest scalar load.
+const WIDEST_LOAD: u8 = 16;
 
 /// The layout of the sets that hold the shader's variables, used or not.
 pub(in crate::select) fn descriptor_layout(shader: &Shader) -> DescriptorLayout {
@@ -34,6 +37,11 @@ pub(in crate::select) fn descriptor_layout(shader: &Shader) -> DescriptorLayout 
     }))
 }
 
+fn placed_binding(shader: &Shader, layout: &DescriptorLayout, var: Var) -> Option<PlacedBinding> {
+    let Variable { binding, space, .. } = shader.vars[var];
+    layout.find(binding.set, binding.binding, space != Space::Resource).copied()
+}
+
 /// Which descriptor of a binding.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Descriptor {
@@ -48,41 +56,127 @@ enum Key {
     Pointer(UserSgpr),
     ConstantData,
     Descriptor { set: u32, offset: u32, index: Option<Value> },
+    ElementOffset { index: Value, stride: u32 },
 }
 
-/// What has been loaded in the open blocks, least recently used first.
-#[derive(Default)]
+#[derive(Clone, Copy)]
+struct Entry {
+    key: Key,
+    operand: Operand,
+    /// That of the scope which loaded it.
+    depth: u32,
+}
+
+/// Where a descriptor lies in its set.
+#[derive(Clone, Copy)]
+struct Span {
+    offset: u32,
+    words: u8,
+}
+
+impl Span {
+    /// An index out of bounds may put a descriptor at the very end of the offsets, which is not next to their start.
+    fn end(self) -> u32 {
+        self.offset.saturating_add(4 * u32::from(self.words))
+    }
+}
+
+/// A binding that is one descriptor, and so can share a load with its neighbours.
+#[derive(Clone, Copy)]
+struct Single {
+    var: Var,
+    /// The block that uses it first.
+    block: Block,
+    set: u32,
+    span: Span,
+}
+
+impl Single {
+    fn place(&self) -> (u32, u32, u32) {
+        (self.block.0, self.set, self.span.offset)
+    }
+}
+
 pub(in crate::select) struct DescriptorCache {
-    entries: Vec<(Key, Operand, u32)>,
+    /// What has been loaded in the open blocks, least recently used first.
+    entries: Vec<Entry>,
+    /// Sorted by place.
+    singles: Vec<Single>,
     depth: u32,
     /// The block being selected.
     pub block: Block,
 }
 
 impl DescriptorCache {
+    pub(in crate::select) fn new(shader: &Shader, usage: &Usage, layout: &DescriptorLayout) -> Self {
+        let single = |(var, variable): (Var, &Variable)| {
+            let block = usage.vars[var].first_block.filter(|_| variable.space.has_descriptors())?;
+            let placed = placed_binding(shader, layout, var)?;
+            let span = Span { offset: placed.offset, words: (placed.stride() / 4) as u8 };
+            (placed.binding.count == 1 && span.words <= 8).then_some(Single {
+                var,
+                block,
+                set: placed.binding.set,
+                span,
+            })
+        };
+        let mut singles: Vec<_> = shader.vars.pairs().filter_map(single).collect();
+        singles.sort_by_key(Single::place);
+        singles.dedup_by_key(|single| single.place());
+        DescriptorCache { entries: Vec::new(), singles, depth: 0, block: Block::default() }
+    }
+
     pub(in crate::select) fn begin_scope(&mut self) -> u32 {
         self.depth += 1;
         self.depth
     }
 
     pub(in crate::select) fn end_scope(&mut self, scope: u32) {
-        self.entries.retain(|&(_, _, depth)| depth < scope);
+        self.entries.retain(|entry| entry.depth < scope);
         self.depth = scope - 1;
     }
 
     fn get(&mut self, key: Key) -> Option<Operand> {
-        let entry = self.entries.remove(self.entries.iter().position(|entry| entry.0 == key)?);
+        let entry = self.entries.remove(self.entries.iter().position(|entry| entry.key == key)?);
         self.entries.push(entry);
-        Some(entry.1)
+        Some(entry.operand)
     }
 
     fn insert(&mut self, key: Key, operand: Operand) -> Operand {
-        self.entries.push((key, operand, self.depth));
-        while self.entries.iter().map(|entry| u32::from(entry.1.size())).sum::<u32>() > KEPT_SGPRS {
-            let oldest = self.entries.iter().position(|entry| matches!(entry.0, Key::Descriptor { .. }));
+        self.entries.push(Entry { key, operand, depth: self.depth });
+        while self.entries.iter().map(|entry| u32::from(entry.operand.size())).sum::<u32>() > KEPT_SGPRS {
+            let oldest =
+                self.entries.iter().position(|entry| !matches!(entry.key, Key::Pointer(_) | Key::ConstantData));
             self.entries.remove(oldest.unwrap_or(0));
         }
         operand
+    }
+
+    /// A descriptor and those next to it that this block has yet to load, as far as they make one load.
+    fn with_neighbours(&self, set: u32, wanted: Span) -> SmallVec<[Span; 4]> {
+        let index_of = |offset| self.singles.partition_point(|single| single.place() < (self.block.0, set, offset));
+        let reach = 4 * u32::from(WIDEST_LOAD);
+        let near =
+            &self.singles[index_of(wanted.offset.saturating_sub(reach))..index_of(wanted.offset.saturating_add(reach))];
+        let is_new = |single: &&Single| {
+            let key = Key::Descriptor { set, offset: single.span.offset, index: None };
+            self.entries.iter().all(|entry| entry.key != key)
+        };
+        let others: SmallVec<[&Single; 8]> = near.iter().filter(is_new).collect();
+
+        let (mut run, mut words): (SmallVec<[Span; 4]>, u8) = (smallvec![wanted], wanted.words);
+        let mut best = run.clone();
+        loop {
+            let (start, end) = (run[0].offset, run[run.len() - 1].end());
+            let joins = |span: Span| words + span.words <= WIDEST_LOAD && (span.offset == end || span.end() == start);
+            let next = others.iter().filter(|other| joins(other.span)).min_by_key(|other| other.var);
+            let Some(&&Single { span, .. }) = next else { return best };
+            run.insert(if span.offset < start { 0 } else { run.len() }, span);
+            words += span.words;
+            if words.is_power_of_two() {
+                best.clone_from(&run);
+            }
+        }
     }
 }
 
@@ -104,15 +198,10 @@ impl Selector<'_> {
         })
     }
 
-    fn placed_binding(&self, var: Var) -> Option<PlacedBinding> {
-        let Variable { binding, space, .. } = self.shader.vars[var];
-        self.metadata.descriptors.find(binding.set, binding.binding, space != Space::Resource).copied()
-    }
-
     /// One descriptor of a variable. The index must be uniform.
     pub(super) fn descriptor(&mut self, var: Var, which: Descriptor, index: Option<Value>) -> Result<Operand> {
         let binding = self.shader.vars[var].binding;
-        let Some(placed) = self.placed_binding(var) else {
+        let Some(placed) = placed_binding(self.shader, &self.metadata.descriptors, var) else {
             return unsupported("a descriptor without a binding");
         };
         let (start, size) = match which {
@@ -134,96 +223,27 @@ impl Selector<'_> {
             let descriptor = self.scalar_load(pointer, element, offset, size, Flags::PRIVATE);
             return Ok(self.descriptors.insert(key, descriptor));
         }
-        let run = self.neighbours(binding.set, offset, size);
-        let all = self.scalar_load(pointer, int(0), run[0].0, run.iter().map(|&(_, size)| size).sum(), Flags::PRIVATE);
+        let run = self.descriptors.with_neighbours(binding.set, Span { offset, words: size });
+        let all =
+            self.scalar_load(pointer, int(0), run[0].offset, run.iter().map(|span| span.words).sum(), Flags::PRIVATE);
         if run.len() == 1 {
             return Ok(self.descriptors.insert(key, all));
         }
-        let parts: Words = run.iter().map(|&(_, size)| self.out.temp(sgprs(size)).into()).collect();
+        let parts: Words = run.iter().map(|span| self.out.temp(sgprs(span.words)).into()).collect();
         self.out.push(Kind::Split, &parts, &[all]);
-        for (&(offset, _), &part) in run.iter().zip(&parts) {
+        for (&Span { offset, .. }, &part) in run.iter().zip(&parts) {
             self.descriptors.insert(Key::Descriptor { set: binding.set, offset, index }, part);
         }
-        Ok(parts[run.partition_point(|&(start, _)| start < offset)])
-    }
-
-    /// The offsets and sizes of a descriptor and of those next to it that this block has yet to load, as far as they
-    /// make one load.
-    fn neighbours(&self, set: u32, offset: u32, size: u8) -> SmallVec<[(u32, u8); 4]> {
-        let first_used_here =
-            self.usage.vars.pairs().filter(|(_, uses)| uses.first_block == Some(self.descriptors.block));
-        let placed = |(var, _): (Var, _)| {
-            let variable = &self.shader.vars[var];
-            let is_wanted = variable.space.has_descriptors() && variable.binding.set == set;
-            let placed = is_wanted.then(|| self.placed_binding(var))??;
-            let key = Key::Descriptor { set, offset: placed.offset, index: None };
-            let is_new = self.descriptors.entries.iter().all(|entry| entry.0 != key);
-            (is_new && placed.binding.count == 1 && placed.stride() <= 32)
-                .then(|| (placed.offset, (placed.stride() / 4) as u8))
-        };
-        let others: SmallVec<[(u32, u8); 8]> = first_used_here.filter_map(placed).collect();
-        // An index out of bounds may put a descriptor at the very end of the offsets, which is not next to their start.
-        let end = |&(offset, size): &(u32, u8)| offset.saturating_add(4 * u32::from(size));
-        let (mut run, mut words): (SmallVec<[(u32, u8); 4]>, u8) = (smallvec![(offset, size)], size);
-        let mut best = run.clone();
-        while let Some(next) = others
-            .iter()
-            .find(|other| words + other.1 <= 16 && (other.0 == end(&run[run.len() - 1]) || end(other) == run[0].0))
-        {
-            run.insert(if next.0 < run[0].0 { 0 } else { run.len() }, *next);
-            words += next.1;
-            if words.is_power_of_two() {
-                best.clone_from(&run);
-            }
-        }
-        best
+        Ok(parts[run.partition_point(|span| span.offset < offset)])
     }
 
     /// An image and its sampler share this product.
     fn element_offset(&mut self, index: Value, stride: u32) -> Operand {
-        let key = Key::Descriptor { set: u32::MAX, offset: stride, index: Some(index) };
+        let key = Key::ElementOffset { index, stride };
         self.descriptors.get(key).unwrap_or_else(|| {
             let index = self.operand(index);
             let offset = self.salu(s_mul_i32, &[index, int(stride)]);
             self.descriptors.insert(key, offset)
         })
-    }
-
-    pub(in crate::select) fn array_length(&mut self, value: Value, var: Var) -> Result<()> {
-        let tail = match &self.shader.types[self.shader.content_type(var)] {
-            MemTypeKind::Struct(members) => members.last().map(|member| (member.offset, &self.shader.types[member.ty])),
-            _ => None,
-        };
-        let Some((offset, &MemTypeKind::Array { stride: stride @ 1.., .. })) = tail else {
-            return unsupported("the length of something else than a buffer's last array");
-        };
-        let descriptor = self.descriptor(var, Descriptor::Buffer, self.func.args(value).first().copied())?;
-        let mut bytes = self.descriptor_word(descriptor, 2);
-        if offset != 0 {
-            bytes = self.salu(s_max_u32, &[bytes, int(offset)]);
-            bytes = self.salu(s_sub_i32, &[bytes, int(offset)]);
-        }
-        let length = self.divide_size(bytes, stride);
-        self.define(value, length);
-        Ok(())
-    }
-
-    /// One word of a descriptor.
-    pub(super) fn descriptor_word(&mut self, descriptor: Operand, index: usize) -> Operand {
-        self.split(descriptor)[index]
-    }
-
-    /// Divides by a constant, with a 33-bit reciprocal where it is no power of two.
-    pub(super) fn divide_size(&mut self, size: Operand, divisor: u32) -> Operand {
-        let shift = divisor.ilog2();
-        if divisor.is_power_of_two() {
-            return self.shift(s_lshr_b32, v_lshrrev_b32, size, int(shift));
-        }
-        let reciprocal = ((1u128 << (33 + shift)) / u128::from(divisor) + 1) as u32;
-        let high = self.either_unit(s_mul_hi_u32, v_mul_hi_u32, &[size, int(reciprocal)]);
-        let rest = self.either_unit(s_sub_i32, v_sub_nc_u32, &[size, high]);
-        let half = self.shift(s_lshr_b32, v_lshrrev_b32, rest, int(1));
-        let sum = self.add(half, high);
-        self.shift(s_lshr_b32, v_lshrrev_b32, sum, int(shift))
     }
 }

@@ -1,4 +1,4 @@
-//! Sampling, reading, writing and measuring images.
+//! Sampling, reading and writing images.
 
 use prismc_ir::{AtomicOp, Dim, ImageArg, ImageKind, ImageOp, Value};
 use prismc_machine::select::{IDENTITY_FRAGMENT_MASK, ImageAccess as Access};
@@ -161,7 +161,7 @@ impl Selector<'_> {
         let mods = Modifiers { dim, ..modifiers(access, 1) }.with(Flags::PRIVATE | Flags::UNORM);
         let (mask, sources) = (self.out.temp(vgprs(1)).into(), self.image_sources(None, coordinates, &[descriptor]));
         self.push(image_load, mods, &[mask], &sources);
-        let format = self.descriptor_word(descriptor, 1);
+        let format = self.split(descriptor)[1];
         let is_there = self.valu(v_cmp_ne_u32, &[format, int(0)]);
         Ok(self.valu(v_cndmask_b32, &[int(IDENTITY_FRAGMENT_MASK), mask, is_there]))
     }
@@ -234,53 +234,5 @@ impl Selector<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Sizes and counts are fields of the descriptor, each less one.
-    fn measure(&mut self, access: Access, descriptor: Operand) {
-        let fields = self.split(descriptor);
-        let words: Words = match access.op.kind {
-            ImageKind::Size if access.ty.dim == Dim::Buffer => [fields[2]].into_iter().collect(),
-            ImageKind::Size => self.extent(access, &fields),
-            ImageKind::Samples => {
-                let log = self.bit_field(fields[3], 16, 4, false);
-                [self.salu(s_lshl_b32, &[int(1), log])].into_iter().collect()
-            }
-            _ => {
-                let (first, last) = (self.bit_field(fields[3], 12, 4, false), self.bit_field(fields[3], 16, 4, false));
-                let more = self.salu(s_sub_i32, &[last, first]);
-                [self.add(more, int(1))].into_iter().collect()
-            }
-        };
-        self.define_words(access.value, &words);
-    }
-
-    fn extent(&mut self, access: Access, fields: &[Operand]) -> Words {
-        // The descriptor has the whole image's size; a view starts at some level and layer of it.
-        let mut level = if access.ty.multisampled { int(0) } else { self.bit_field(fields[3], 12, 4, false) };
-        if let Some(lod) = access.get(ImageArg::Lod) {
-            let lod = self.operand(lod);
-            level = self.add(level, lod);
-        }
-        let (low, high) = (self.bit_field(fields[1], 30, 2, false), self.bit_field(fields[2], 0, 12, false));
-        let width = self.salu(s_lshl2_add_u32, &[high, low]);
-        let (height, depth) = (self.bit_field(fields[2], 14, 16, false), self.bit_field(fields[4], 0, 13, false));
-        let axes = if access.ty.dim == Dim::Cube { 2 } else { access.ty.dim.coordinates() };
-        let mut sizes = Words::new();
-        for &last in &[width, height, depth][..axes.into()] {
-            let mut size = self.add(last, int(1));
-            if level != int(0) {
-                size = self.shift(s_lshr_b32, v_lshrrev_b32, size, level);
-                size = self.either_unit(s_max_u32, v_max_u32, &[int(1), size]);
-            }
-            sizes.push(size);
-        }
-        if access.ty.arrayed {
-            let first = self.bit_field(fields[4], 16, 13, false);
-            let more = self.salu(s_sub_i32, &[depth, first]);
-            let layers = self.add(more, int(1));
-            sizes.push(if access.ty.dim == Dim::Cube { self.divide_size(layers, 6) } else { layers });
-        }
-        sizes
     }
 }

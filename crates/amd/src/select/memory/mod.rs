@@ -5,6 +5,7 @@ mod address;
 mod atomic;
 mod descriptor;
 mod image;
+mod size;
 
 use prismc_ir::{Barrier, MemoryKinds, Scope, Shader, Value};
 use prismc_machine::variables::VariableLayout;
