@@ -1,11 +1,11 @@
 //! How many waves fit on a SIMD of Navi 21.
 
 use crate::abi::{Metadata, StageAbi};
+use crate::limits::MAX_LDS_BYTES;
 
 pub(crate) const MOST_WAVES: u32 = 16;
 /// The VGPRs of one SIMD, counted lane by lane.
 const VGPR_LANES: u32 = 1024 * 32;
-pub(crate) const LDS_BYTES: u32 = 64 * 1024;
 /// LDS is handed out in pieces of this many bytes.
 pub(crate) const LDS_GRANULE: u32 = 1024;
 /// The LDS that holds one attribute of a fragment shader: a vec4 for each corner.
@@ -42,7 +42,7 @@ impl Occupancy {
             shared_vgprs: metadata.shared_vgprs,
             group_size,
             simds: if within_cu { 2 } else { 4 },
-            groups_in_lds: LDS_BYTES.checked_div(lds).unwrap_or(u32::MAX),
+            groups_in_lds: MAX_LDS_BYTES.checked_div(lds).unwrap_or(u32::MAX),
         }
     }
 

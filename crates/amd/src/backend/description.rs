@@ -7,6 +7,7 @@ use prismc_machine::{self as machine, File, FileInfo, Graph, OccupancyStep, OpIn
 use crate::abi::Metadata;
 use crate::emit::TEMPORARY;
 use crate::isa::{Cost, Flags, Format, Modifiers, Opcode, Operand, Reg, Traits};
+use crate::limits::MAX_VGPRS;
 use crate::occupancy::Occupancy;
 
 /// The payload of a machine instruction.
@@ -89,7 +90,7 @@ fn vgpr_steps(metadata: &Metadata) -> Vec<OccupancyStep> {
     let occupancy = Occupancy::new(metadata);
     let granule = occupancy.vgpr_granule();
     let mut steps: Vec<OccupancyStep> = Vec::new();
-    for units in (granule..=256 - metadata.shared_vgprs).step_by(granule as usize) {
+    for units in (granule..=MAX_VGPRS - metadata.shared_vgprs).step_by(granule as usize) {
         if !steps.is_empty() && occupancy.waves_in_registers(units) < occupancy.fewest_waves() {
             break;
         }

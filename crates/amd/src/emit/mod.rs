@@ -21,6 +21,8 @@ mod lower;
 mod peephole;
 mod scratch;
 mod shorten;
+#[cfg(test)]
+mod tests;
 mod waits;
 mod whole_wave;
 

@@ -6,10 +6,7 @@
 use super::{Program, TEMPORARY};
 use crate::abi::{InputSgpr, Metadata, SCRATCH_HIGH_ADDEND, StageAbi, UserSgpr};
 use crate::backend::Error;
-use crate::isa::{Flags, Inst, Modifiers, Opcode, Operand};
-
-/// The operands of `s_setreg_b32` for all 32 bits of FLAT_SCR_LO and FLAT_SCR_HI.
-const FLAT_SCRATCH: [i32; 2] = [31 << 11 | 20, 31 << 11 | 21];
+use crate::isa::{FLAT_SCRATCH, Flags, Inst, Modifiers, Opcode, Operand};
 
 /// Adds the prologue to `program`, and its inputs to `metadata`, whose `scratch_bytes` must not be zero.
 pub(crate) fn set_up_scratch(program: &mut Program, metadata: &mut Metadata) -> Result<(), Error> {

@@ -14,7 +14,9 @@ use prismc_machine::layout::solve_forward;
 
 use super::clauses::clause_length;
 use super::{Block, Exit, Program, splice};
-use crate::isa::{Barrier, Flags, Format, Inst, Modifiers, Opcode, Operand, Reg, Traits, WaitCounts, WaveSize, export};
+use crate::isa::{
+    Barrier, Counter, Flags, Format, Inst, Modifiers, Opcode, Operand, Reg, Traits, WaitCounts, WaveSize, export,
+};
 
 /// Operations that finish in the order of their issue, apart from scalar loads, which finish in any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,11 +29,11 @@ enum Queue {
     Exports(u8),
 }
 
-/// A count for each of vmcnt, expcnt, lgkmcnt and vscnt.
+/// A count for each [`Counter`].
 type Counts = [u8; 4];
 
 /// The counts that wait for nothing.
-const NO_WAIT: Counts = [WaitCounts::NONE.vm, WaitCounts::NONE.exp, WaitCounts::NONE.lgkm, 63];
+const NO_WAIT: Counts = [Counter::Vm.limit(), Counter::Exp.limit(), Counter::Lgkm.limit(), Counter::Vs.limit()];
 
 impl Queue {
     fn of(inst: &Inst) -> Option<Queue> {
@@ -50,13 +52,12 @@ impl Queue {
         })
     }
 
-    /// The index into [`Counts`].
-    fn counter(self) -> usize {
+    fn counter(self) -> Counter {
         match self {
-            Queue::Loads => 0,
-            Queue::Exports(_) => 1,
-            Queue::Scalar | Queue::Lds => 2,
-            Queue::Stores => 3,
+            Queue::Loads => Counter::Vm,
+            Queue::Exports(_) => Counter::Exp,
+            Queue::Scalar | Queue::Lds => Counter::Lgkm,
+            Queue::Stores => Counter::Vs,
         }
     }
 
@@ -132,21 +133,21 @@ impl InFlight {
                 }
             };
             if waits {
-                let count = &mut counts[pending.queue.counter()];
+                let count = &mut counts[pending.queue.counter() as usize];
                 *count = pending.later.min(*count);
             }
         }
     }
 
     fn wait(&mut self, counts: Counts) {
-        self.pending.retain(|pending| pending.later < counts[pending.queue.counter()]);
+        self.pending.retain(|pending| pending.later < counts[pending.queue.counter() as usize]);
     }
 
     fn issue(&mut self, inst: &Inst) {
         let Some(queue) = Queue::of(inst) else { return };
         if queue != Queue::Scalar {
             for pending in self.pending.iter_mut().filter(|pending| pending.queue == queue) {
-                pending.later = (pending.later + 1).min(NO_WAIT[queue.counter()] - 1);
+                pending.later = (pending.later + 1).min(queue.counter().limit() - 1);
             }
         }
         let entry = |registers| Pending { queue, registers, sampled: inst.opcode.has(Traits::SAMPLER), later: 0 };
@@ -247,7 +248,7 @@ pub(super) fn insert(program: &mut Program) {
             if counts != WaitCounts::NONE {
                 additions.push((index, Inst::with_imm(Opcode::s_waitcnt, counts.imm())));
             }
-            if stores != NO_WAIT[Queue::Stores.counter()] {
+            if stores != Counter::Vs.limit() {
                 let wait = Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::NULL]);
                 additions.push((index, wait.with(Modifiers::imm(stores.into()))));
             }

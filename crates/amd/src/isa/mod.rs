@@ -20,7 +20,7 @@
 //! | FLAT | data, if any | address, data (stores, atomics) | |
 //! | MIMG | data, if any | data (stores, atomics), addresses..., descriptor, sampler (if it samples) | `dmask`, `dim` |
 //! | EXP | | four values? (with COMPR, the first two) | `slot`, `dmask`, DONE, COMPR, VALID_MASK |
-//! | `p_memory_barrier` | | | `imm` is a [`Barrier`] |
+//! | `p_memory_barrier` | | | `imm` names the kinds of access to wait for |
 //! | `p_constant_address` | SGPR pair | | `imm` is an offset into the constant data |
 //!
 //! - A [`Traits::TIED`] opcode has its accumulator as its last source, in the result's register. So `v_fmac_f32`,
@@ -35,6 +35,7 @@ mod check;
 mod decode;
 mod encode;
 mod fields;
+mod immediates;
 mod inst;
 mod modifiers;
 mod opcode;
@@ -45,10 +46,9 @@ mod table;
 pub use check::{Illegal, check};
 pub use decode::{DecodeError, Decoded, decode, decode_all};
 pub use encode::encode;
+pub(crate) use immediates::{Barrier, Counter, FLAT_SCRATCH, GS_ALLOC_REQ, WaitCounts};
 pub use inst::{Inst, MemoryOperands};
-pub use modifiers::{
-    Barrier, Dim, Dpp8, Dpp16, DppControl, Extension, Flags, Modifiers, Omod, Sdwa, Select, Unused, WaitCounts, export,
-};
+pub use modifiers::{Dim, Dpp8, Dpp16, DppControl, Extension, Flags, Modifiers, Omod, Sdwa, Select, Unused, export};
 pub use opcode::{Cost, Format, Info, Traits, Type};
 pub use operand::{Inline, Operand, Reg, WaveSize};
 pub use print::disassemble;

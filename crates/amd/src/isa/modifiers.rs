@@ -42,19 +42,6 @@ bitflags::bitflags! {
     }
 }
 
-bitflags::bitflags! {
-    /// What a `p_memory_barrier` waits for, in its `imm`.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Barrier: i32 {
-        /// Earlier LDS accesses.
-        const LDS = 1 << 0;
-        /// Earlier buffer, image and global loads, vector or scalar, and atomics that return a value.
-        const LOADS = 1 << 1;
-        /// Earlier buffer, image and global stores, and atomics that return nothing.
-        const STORES = 1 << 2;
-    }
-}
-
 /// A factor on a float result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Omod {
@@ -319,39 +306,13 @@ impl std::fmt::Display for Modifiers {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let mut parts: Vec<_> = self.flags.iter_names().map(|(name, _)| name.to_lowercase()).collect();
         macro_rules! show {
-    ($($field:ident)*) => {$(
-        if self.$field != Modifiers::default().$field {
-            parts.push(format!("{}:{:?}", stringify!($field), self.$field));
+            ($($field:ident)*) => {$(
+                if self.$field != Modifiers::default().$field {
+                    parts.push(format!("{}:{:?}", stringify!($field), self.$field));
+                }
+            )*};
         }
-    )*};
-}
         show!(neg abs neg_hi op_sel op_sel_hi omod extension imm dmask dim slot channel);
         if parts.is_empty() { Ok(()) } else { write!(f, "{{{}}}", parts.join(" ")) }
-    }
-}
-
-/// The counts of an `s_waitcnt`: it waits until no more than so many operations are outstanding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct WaitCounts {
-    pub vm: u8,
-    pub exp: u8,
-    pub lgkm: u8,
-}
-
-impl WaitCounts {
-    /// The largest counts, which wait for nothing.
-    pub(crate) const NONE: WaitCounts = WaitCounts { vm: 63, exp: 7, lgkm: 63 };
-
-    pub(crate) const fn from_imm(imm: i32) -> Self {
-        WaitCounts {
-            vm: (imm & 0xf | imm >> 10 & 0x30) as u8,
-            exp: (imm >> 4 & 7) as u8,
-            lgkm: (imm >> 8 & 0x3f) as u8,
-        }
-    }
-
-    pub const fn imm(self) -> i32 {
-        let vm = self.vm as i32;
-        vm & 0xf | (vm & 0x30) << 10 | (self.exp as i32) << 4 | (self.lgkm as i32) << 8
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{
-    DecodeError, DppControl, Extension, Flags, Format, Inline, Inst, Omod, Opcode, Operand, Reg, Traits, Type,
-    WaitCounts, WaveSize, decode_all, export,
+    DecodeError, DppControl, Extension, Flags, Format, GS_ALLOC_REQ, Inline, Inst, Omod, Opcode, Operand, Reg, Traits,
+    Type, WaitCounts, WaveSize, decode_all, export,
 };
 
 /// The listing of a program, one instruction a line, up to its `s_code_end`.
@@ -139,7 +139,7 @@ impl Line<'_, '_> {
         match inst.opcode {
             Opcode::s_getreg_b32 => self.operand(hardware_register(imm)),
             Opcode::s_waitcnt => self.wait_counts(WaitCounts::from_imm(imm)),
-            Opcode::s_sendmsg if imm == 9 => self.operand("sendmsg(MSG_GS_ALLOC_REQ)"),
+            Opcode::s_sendmsg if imm == GS_ALLOC_REQ => self.operand("sendmsg(MSG_GS_ALLOC_REQ)"),
             Opcode::s_endpgm | Opcode::s_barrier | Opcode::s_code_end if imm == 0 => Ok(()),
             Opcode::s_clause | Opcode::s_inst_prefetch | Opcode::s_round_mode | Opcode::s_waitcnt_depctr => {
                 self.operand(format_args!("{imm:#x}"))
@@ -153,11 +153,9 @@ impl Line<'_, '_> {
     }
 
     fn wait_counts(&mut self, counts: WaitCounts) -> fmt::Result {
-        let none = WaitCounts::NONE;
-        [("vmcnt", counts.vm, none.vm), ("expcnt", counts.exp, none.exp), ("lgkmcnt", counts.lgkm, none.lgkm)]
-            .into_iter()
-            .filter(|&(_, count, most)| count != most || counts == none)
-            .try_for_each(|(name, count, _)| write!(self.f, " {name}({count})"))
+        (counts.by_counter().into_iter())
+            .filter(|&(counter, count)| count != counter.limit() || counts == WaitCounts::NONE)
+            .try_for_each(|(counter, count)| write!(self.f, " {}({count})", counter.name()))
     }
 
     fn scalar_memory(&mut self) -> fmt::Result {

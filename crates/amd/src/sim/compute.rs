@@ -9,8 +9,7 @@ use super::wave::Wave;
 use super::{Result, Run, fault};
 use crate::abi::{ComputeAbi, InputSgpr};
 use crate::isa::Reg;
-
-const MAX_WORKGROUP_SIZE: u32 = 1024;
+use crate::limits::MAX_WORKGROUP_SIZE;
 
 /// What the waves of a workgroup share.
 pub(super) struct Group {

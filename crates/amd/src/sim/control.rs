@@ -11,7 +11,7 @@ use super::waits::Queue;
 use super::wave::Wave;
 use super::{Result, Run, cross_lane, fault};
 use crate::abi::FloatMode;
-use crate::isa::{Flags, Format, Inst, Opcode, Operand, Reg, Type, WaitCounts};
+use crate::isa::{FLAT_SCRATCH, Flags, Format, Inst, Opcode, Operand, Reg, Type, WaitCounts};
 
 /// What the fixed-function hardware around a stage does for one wave.
 pub(super) trait Stage {
@@ -41,8 +41,6 @@ pub(super) enum Pause {
     End,
 }
 
-/// The value that `s_setreg_b32` takes for the whole of the low half of `FLAT_SCRATCH`. The high half is next.
-const FLAT_SCRATCH_LOW: i32 = 31 << 11 | 20;
 /// The field of `s_waitcnt_depctr` that counts memory instructions that have yet to read their sources.
 const DEPCTR_MEMORY_SOURCES: i32 = 7 << 2;
 
@@ -163,8 +161,8 @@ fn control(wave: &mut Wave, group: &Group, stage: &mut dyn Stage, step: &Step) -
         s_getpc_b64 => wave.set_scalar(inst.def(0), Value::new(CODE_ADDRESS + u64::from(step.offset) + 4)),
         // Time stands still, so that every run gives the same result.
         s_memtime | s_memrealtime => wave.set_scalar(inst.def(0), Value::new(0)),
-        s_setreg_b32 if imm & !1 == FLAT_SCRATCH_LOW => {
-            wave.scratch_base[imm as usize & 1] = wave.scalar(inst.src(0), Type::B32).low();
+        s_setreg_b32 if FLAT_SCRATCH.contains(&imm) => {
+            wave.scratch_base[usize::from(imm == FLAT_SCRATCH[1])] = wave.scalar(inst.src(0), Type::B32).low();
         }
         s_round_mode if imm == 0 || imm == 0xc => wave.mode.truncates_16_64 = imm != 0,
         s_denorm_mode if [0, 3, 0xc, 0xf].contains(&imm) => {

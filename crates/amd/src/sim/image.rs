@@ -2,6 +2,7 @@
 
 use half::f16;
 use prismc_ir::{Scalar, eval};
+use prismc_machine::select::IDENTITY_FRAGMENT_MASK;
 use prismc_machine::sim::{Word, lanes};
 use prismc_workload::{Gradients, Image, ImageDim, Lod, Lookup, NumberKind, Point, RunError, Texel, TexelAddress};
 use smallvec::SmallVec;
@@ -11,9 +12,6 @@ use super::device::View;
 use super::memory::Accessor;
 use super::{Result, fault};
 use crate::isa::{Dim, Flags, Opcode, Reg, Traits};
-
-/// The FMASK of a texel whose every sample has its own fragment.
-const UNCOMPRESSED_FMASK: u32 = 0x7654_3210;
 
 /// The address operands of one lane. Floats are widened to 32 bits, and what an opcode lacks is zero.
 #[derive(Clone, Copy)]
@@ -90,7 +88,7 @@ impl Accessor<'_> {
                 _ if !addresses[lane].is_defined() && inst.opcode.has(Traits::SAMPLER) => self.undefined_result(lane),
                 _ if !addresses[lane].is_defined() => self.undefined_address(lane)?,
                 View::Null => self.put_texel(lane, [0; 4], NumberKind::Uint),
-                View::Fmask => self.put_texel(lane, [UNCOMPRESSED_FMASK, 0, 0, 0], NumberKind::Uint),
+                View::Fmask => self.put_texel(lane, [IDENTITY_FRAGMENT_MASK, 0, 0, 0], NumberKind::Uint),
                 View::Image(image) if inst.opcode.has(Traits::SAMPLER) => self.sample(image, &addresses, lane)?,
                 View::Image(image) => self.unsampled(image, &addresses[lane], lane)?,
             }

@@ -27,6 +27,7 @@ use prismc_workload::{Launch, Outcome, RunError, Workload};
 
 use crate::abi::{Metadata, StageAbi};
 use crate::isa::WaveSize;
+use crate::limits::{MAX_LDS_BYTES, MAX_SCRATCH_BYTES_PER_WAVE, MAX_SGPRS, MAX_VGPRS};
 use device::Device;
 use program::Program;
 
@@ -71,14 +72,14 @@ struct Run<'a> {
 fn check_metadata(metadata: &Metadata) -> Result<WaveSize> {
     let size =
         WaveSize::from_lanes(metadata.wave_size).ok_or_else(|| fault!("waves of {} lanes", metadata.wave_size))?;
-    let shared_vgprs = if size == WaveSize::Wave64 { 256u32.saturating_sub(metadata.vgprs) & !3 } else { 0 };
+    let shared_vgprs = if size == WaveSize::Wave64 { MAX_VGPRS.saturating_sub(metadata.vgprs) & !3 } else { 0 };
     let limits = [
-        ("VGPRs", metadata.vgprs, 256),
+        ("VGPRs", metadata.vgprs, MAX_VGPRS),
         ("shared VGPRs", metadata.shared_vgprs, shared_vgprs),
-        ("SGPRs", metadata.sgprs, 108),
+        ("SGPRs", metadata.sgprs, MAX_SGPRS),
         ("user SGPRs", metadata.user_sgprs.len() as u32, metadata.max_user_sgprs() as u32),
-        ("bytes of LDS", metadata.lds_bytes, 64 << 10),
-        ("bytes of scratch", metadata.scratch_bytes, (8191 << 10) / size.lanes()),
+        ("bytes of LDS", metadata.lds_bytes, MAX_LDS_BYTES),
+        ("bytes of scratch", metadata.scratch_bytes, MAX_SCRATCH_BYTES_PER_WAVE / size.lanes()),
     ];
     match limits.into_iter().find(|&(_, declared, limit)| declared > limit) {
         Some((what, declared, limit)) => Err(fault!("{declared} {what} are declared, and the limit is {limit}")),

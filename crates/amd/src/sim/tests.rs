@@ -255,7 +255,7 @@ fn scratch_must_be_set_up_and_keeps_undefined_bits() {
     let mut shader = Shader::compute(64);
     shader.metadata.scratch_bytes = 8;
     let set =
-        |half: u16| Inst::new(s_setreg_b32, &[], &[s(half)]).with(Modifiers::imm(31 << 11 | (20 + i32::from(half))));
+        |half: u16| Inst::new(s_setreg_b32, &[], &[s(half)]).with(Modifiers::imm(isa::FLAT_SCRATCH[usize::from(half)]));
     let set_up =
         [op(s_add_u32, s(0), &[s(0), s(3)]), op(s_addc_u32, s(1), &[s(1), k(SCRATCH_HIGH_ADDEND)]), set(0), set(1)];
     let spill = |data, offset| Inst::new(scratch_store_dword, &[], &[OFF, data, OFF]).with(Modifiers::imm(offset));
@@ -377,7 +377,7 @@ fn a_vertex_shader_allocates_and_passes_its_primitives_through() {
     shader.prologue.clear();
     let body = [
         op(s_mov_b32, Operand::M0, &[k(2 << 12 | 6)]),
-        bare(s_sendmsg, 9),
+        bare(s_sendmsg, isa::GS_ALLOC_REQ),
         op(s_mov_b64, EXEC, &[k(3)]),
         export(export::PRIM, v(0), Flags::DONE),
         bare(s_waitcnt, WaitCounts { exp: 0, ..WaitCounts::NONE }.imm()),

@@ -7,10 +7,10 @@ use super::control::{Stage, exported_channels};
 use super::wave::Wave;
 use super::{Result, Run, fault};
 use crate::abi::{InputSgpr, PositionExport, Varying, VertexAbi};
-use crate::isa::{Flags, Inst, Operand, Reg, Type, export};
+use crate::isa::{Flags, GS_ALLOC_REQ, Inst, Operand, Reg, Type, export};
+use crate::limits::MAX_DISTANCES;
 
 const VERTICES_PER_GROUP: u32 = 128;
-const GS_ALLOC_REQ: i32 = 9;
 
 /// What one wave has exported, and what it still must.
 struct VertexStage<'a> {
@@ -143,8 +143,8 @@ impl Stage for VertexStage<'_> {
 
 impl Run<'_> {
     pub(super) fn draw(&mut self, abi: &VertexAbi, draw: &Draw) -> Result<Vec<Option<Outputs>>> {
-        if abi.clip_distances.saturating_add(abi.cull_distances) > 8 {
-            return Err(fault!("more than 8 clip and cull distances are declared"));
+        if abi.clip_distances.saturating_add(abi.cull_distances) > MAX_DISTANCES {
+            return Err(fault!("more than {MAX_DISTANCES} clip and cull distances are declared"));
         }
         let (positions, wave_size) = (abi.position_exports(), self.size.lanes());
         let mut invocations = Vec::new();

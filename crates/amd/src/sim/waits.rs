@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::{Result, fault};
-use crate::isa::{Operand, Reg, WaitCounts};
+use crate::isa::{Counter, Operand, Reg, WaitCounts};
 
 /// A kind of operation that finishes later. All but scalar loads finish in order within their kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,18 +22,13 @@ pub(super) enum Queue {
 const EXPORTS: [Queue; 4] = [Queue::ColorExport, Queue::PositionExport, Queue::ParameterExport, Queue::PrimitiveExport];
 
 impl Queue {
-    fn counter(self) -> &'static str {
+    fn counter(self) -> Counter {
         match self {
-            Queue::VectorLoad => "vmcnt",
-            Queue::VectorStore => "vscnt",
-            Queue::ScalarLoad | Queue::Lds => "lgkmcnt",
-            _ => "expcnt",
+            Queue::VectorLoad => Counter::Vm,
+            Queue::VectorStore => Counter::Vs,
+            Queue::ScalarLoad | Queue::Lds => Counter::Lgkm,
+            _ => Counter::Exp,
         }
-    }
-
-    /// The most operations that the counter can hold. Before it issues one more, the hardware waits.
-    fn capacity(self) -> u32 {
-        if EXPORTS.contains(&self) { WaitCounts::NONE.exp.into() } else { WaitCounts::NONE.vm.into() }
     }
 }
 
@@ -73,9 +68,9 @@ impl Waits {
     pub fn issue(&mut self, flight: Flight, registers: impl Iterator<Item = Operand>, lanes: u64) {
         let queue = flight.queue;
         self.issued[queue as usize] += 1;
-        let number = self.issued[queue as usize];
-        if queue != Queue::ScalarLoad && number - self.finished[queue as usize] > queue.capacity() {
-            self.drain(queue, queue.capacity());
+        let (number, capacity) = (self.issued[queue as usize], u32::from(queue.counter().limit()));
+        if queue != Queue::ScalarLoad && number - self.finished[queue as usize] > capacity {
+            self.drain(queue, capacity);
         }
         let spans = registers.map(Operand::span).filter(|span| !span.is_empty());
         self.claims.extend(spans.map(|registers| Claim { flight, number, registers, lanes }));
@@ -125,7 +120,7 @@ impl Waits {
                     Reg::VCC | Reg::VCC_HI => "vcc".to_owned(),
                     reg => format!("{}{}", if reg.is_vgpr() { 'v' } else { 's' }, reg.index()),
                 };
-                Err(fault!("{verb} {name} without waiting for {}", claim.flight.queue.counter()))
+                Err(fault!("{verb} {name} without waiting for {}", claim.flight.queue.counter().name()))
             }
         }
     }

@@ -7,11 +7,11 @@ use super::{Timed, blocks, cycles};
 use crate::abi::{Metadata, StageAbi};
 use crate::backend::{Binary, V0};
 use crate::isa::{DecodeError, Decoded, Operand, Reg};
-use crate::occupancy::{LDS_BYTES, MOST_WAVES, Occupancy};
+use crate::limits::{MAX_LDS_BYTES, MAX_VGPRS};
+use crate::occupancy::{MOST_WAVES, Occupancy};
 
-const VGPRS: u32 = 256;
 /// Those below vcc.
-const SGPRS: u32 = Reg::VCC.0 as u32;
+const SGPRS: u32 = Reg::SGPRS as u32;
 
 fn units(operands: impl Iterator<Item = Operand>) -> Units {
     operands.flat_map(|operand| operand.span()).map(|number| machine::Reg(number as u16)).collect()
@@ -25,7 +25,7 @@ fn registers_used(program: &[Decoded], first: Reg, count: u32) -> u32 {
 }
 
 pub(super) fn vgprs_used(program: &[Decoded]) -> u32 {
-    registers_used(program, Reg::vgpr(0), VGPRS)
+    registers_used(program, Reg::vgpr(0), MAX_VGPRS)
 }
 
 pub(crate) fn anatomy_of_own(binary: &Binary) -> Result<Anatomy, DecodeError> {
@@ -76,7 +76,7 @@ pub(super) fn anatomy(code: &[u8], metadata: &Metadata) -> Result<Anatomy, Decod
         cycles_per: "wave",
         cycle_decimals: 0,
         files: vec![
-            file("VGPR", "v", V0, VGPRS, metadata.vgprs, occupancy.allocated_vgprs(metadata.vgprs)),
+            file("VGPR", "v", V0, MAX_VGPRS, metadata.vgprs, occupancy.allocated_vgprs(metadata.vgprs)),
             file("SGPR", "s", machine::Reg(0), SGPRS, sgprs, SGPRS),
         ],
         instructions,
@@ -86,7 +86,7 @@ pub(super) fn anatomy(code: &[u8], metadata: &Metadata) -> Result<Anatomy, Decod
             code_bytes: code_size,
             scratch_bytes: Some(metadata.scratch_bytes),
             shared_bytes: Some(metadata.lds_bytes),
-            available_shared_bytes: LDS_BYTES,
+            available_shared_bytes: MAX_LDS_BYTES,
             workgroup_size: if let StageAbi::Compute(abi) = &metadata.stage { Some(abi.workgroup_size) } else { None },
         },
         profile: None,

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::blocks::Block;
-use crate::isa::{Cost, Decoded, Format, Inst, Opcode, Operand, Reg, Traits, WaitCounts, WaveSize};
+use crate::isa::{Cost, Counter, Decoded, Format, Inst, Opcode, Operand, Reg, Traits, WaitCounts, WaveSize};
 
 /// A scalar buffer load with an offset in a register is taken to miss its cache.
 const SCALAR_MISS_LATENCY: u32 = 200;
@@ -56,17 +56,14 @@ fn units(cost: Cost) -> (Unit, u32) {
     }
 }
 
-/// The most that vmcnt, expcnt, lgkmcnt and vscnt can count, in the order in which this file keeps them.
-const COUNTER_LIMITS: [usize; 4] = [63, 7, 63, 63];
-
 /// The counter that an instruction raises, and for how long.
-fn in_flight(inst: &Inst) -> Option<(usize, u32)> {
+fn in_flight(inst: &Inst) -> Option<(Counter, u32)> {
     let cost = inst.opcode.info().cost;
     Some(match cost {
-        Cost::Vmem => (if inst.defs().len() > 0 { 0 } else { 3 }, cost.memory_latency()),
-        Cost::Export => (1, cost.memory_latency()),
-        Cost::Smem if inst.src(0).size() == 4 && inst.src(1) != Operand::Off => (2, SCALAR_MISS_LATENCY),
-        Cost::Smem | Cost::Lds => (2, cost.memory_latency()),
+        Cost::Vmem => (if inst.defs().len() > 0 { Counter::Vm } else { Counter::Vs }, cost.memory_latency()),
+        Cost::Export => (Counter::Exp, cost.memory_latency()),
+        Cost::Smem if inst.src(0).size() == 4 && inst.src(1) != Operand::Off => (Counter::Lgkm, SCALAR_MISS_LATENCY),
+        Cost::Smem | Cost::Lds => (Counter::Lgkm, cost.memory_latency()),
         _ => return None,
     })
 }
@@ -76,7 +73,7 @@ fn in_flight(inst: &Inst) -> Option<(usize, u32)> {
 struct Leftover {
     units: [u32; UNITS],
     registers: SmallVec<[(u16, u32); 8]>,
-    counters: [Vec<u32>; 4],
+    counters: [Vec<u32>; Counter::ALL.len()],
 }
 
 /// Times count from the start of the first block, as if all blocks ran in a row.
@@ -87,14 +84,14 @@ struct Timeline {
     unit_free: [u32; UNITS],
     register_ready: [u32; Reg::COUNT],
     /// When each operation in flight is done, oldest first.
-    counters: [Vec<u32>; 4],
+    counters: [Vec<u32>; Counter::ALL.len()],
     /// The cycles of each unit in the current block.
     busy: [u32; UNITS],
 }
 
 impl Timeline {
-    fn wait(&mut self, counter: usize, count: usize) {
-        let queue = &mut self.counters[counter];
+    fn wait(&mut self, counter: Counter, count: usize) {
+        let queue = &mut self.counters[counter as usize];
         self.now = queue.drain(..queue.len().saturating_sub(count)).fold(self.now, u32::max);
     }
 
@@ -106,12 +103,12 @@ impl Timeline {
     fn wait_for_inputs(&mut self, inst: &Inst) {
         match inst.opcode {
             Opcode::s_waitcnt => {
-                let WaitCounts { vm, exp, lgkm } = WaitCounts::from_imm(inst.mods.imm);
-                [vm, exp, lgkm].into_iter().enumerate().for_each(|(counter, count)| self.wait(counter, count.into()));
+                let counts = WaitCounts::from_imm(inst.mods.imm).by_counter();
+                counts.into_iter().for_each(|(counter, count)| self.wait(counter, count.into()));
             }
-            Opcode::s_waitcnt_vscnt => self.wait(3, inst.mods.imm as usize),
+            Opcode::s_waitcnt_vscnt => self.wait(Counter::Vs, inst.mods.imm as usize),
             Opcode::s_endpgm => {
-                (0..COUNTER_LIMITS.len()).for_each(|counter| self.wait(counter, 0));
+                Counter::ALL.into_iter().for_each(|counter| self.wait(counter, 0));
                 self.now = self.register_ready.iter().copied().fold(self.now, u32::max);
             }
             _ => {}
@@ -128,7 +125,7 @@ impl Timeline {
         let (cost, flight) = (inst.opcode.info().cost, in_flight(inst));
         self.wait_for_inputs(inst);
         if let Some((counter, _)) = flight {
-            self.wait(counter, COUNTER_LIMITS[counter] - 1);
+            self.wait(counter, usize::from(counter.limit()) - 1);
         }
         let (unit, complex) = units(cost);
         for _ in 0..if inst.format().is_vector() { self.passes } else { 1 } {
@@ -141,7 +138,7 @@ impl Timeline {
             self.now += 1;
         }
         if let Some((counter, latency)) = flight {
-            self.counters[counter].push(self.now + latency);
+            self.counters[counter as usize].push(self.now + latency);
         }
         let ready = self.now - 1 + cost.latency();
         let mut write =

@@ -8,9 +8,7 @@ use super::anatomy::{anatomy, vgprs_used};
 use super::measure;
 use crate::abi::{Attribute, ComputeAbi, FragmentAbi, Metadata, StageAbi, Varying, VertexAbi};
 use crate::isa::{Cost, Decoded, Format, Opcode, WaveSize, decode_all, export};
-use crate::occupancy::LDS_BYTES;
-
-const MAX_WORKGROUP_SIZE: u32 = 1024;
+use crate::limits::{MAX_LDS_BYTES, MAX_WORKGROUP_SIZE};
 
 pub(crate) struct Foreign {
     code: Vec<u8>,
@@ -44,7 +42,7 @@ impl Foreign {
             return Err(TargetError::BadCode("the code has no s_endpgm".to_owned()));
         } else if !(1..=MAX_WORKGROUP_SIZE).contains(&workgroup_size) {
             return Err(TargetError::unsupported(format!("a workgroup of {workgroup_size} invocations")));
-        } else if lds_bytes > LDS_BYTES {
+        } else if lds_bytes > MAX_LDS_BYTES {
             return Err(TargetError::unsupported(format!("shared memory of {lds_bytes} bytes")));
         }
         let uses_lds = has(|opcode| {

@@ -11,10 +11,9 @@ pub(crate) use foreign::Foreign;
 use crate::abi::Metadata;
 use crate::emit::share_clause;
 use crate::isa::{Cost, DecodeError, Decoded, Format, Inst, Opcode, WaveSize, decode_all};
+use crate::limits::MAX_SGPRS;
 use crate::occupancy::{LDS_GRANULE, Occupancy};
 
-/// Every wave gets all the SGPRs, and vcc.
-const ALLOCATED_SGPRS: u32 = 108;
 /// A wave's scratch memory is handed out in pieces of this many bytes.
 const SCRATCH_GRANULE: u64 = 1024;
 
@@ -74,7 +73,7 @@ pub fn measure(code: &[u8], metadata: &Metadata, counters: Option<&Counters>) ->
     let known = |value: u32| Some(u64::from(value));
     let counter = |pick: fn(&Counters) -> u32| counters.map(|counters| pick(counters).into());
     let all = [
-        ("SGPRs", known(ALLOCATED_SGPRS)),
+        ("SGPRs", known(MAX_SGPRS)),
         ("VGPRs", known(occupancy.allocated_vgprs(metadata.vgprs))),
         ("Spilled SGPRs", counter(|counters| counters.spilled_sgprs)),
         ("Spilled VGPRs", counter(|counters| counters.spilled_vgprs)),

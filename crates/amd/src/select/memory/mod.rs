@@ -16,12 +16,9 @@ use crate::abi::Metadata;
 use crate::backend::sgprs;
 use crate::isa::Opcode::*;
 use crate::isa::{self, Modifiers};
+use crate::limits::{MAX_LDS_BYTES, MAX_SCRATCH_BYTES_PER_WAVE};
 
 pub(super) use descriptor::{DescriptorCache, descriptor_layout};
-
-const MAX_LDS_BYTES: u64 = 64 << 10;
-/// `SPI_TMPRING_SIZE` holds a wave's scratch in 13 bits of 1 KiB.
-const MAX_SCRATCH_BYTES_PER_WAVE: u64 = 8191 << 10;
 
 /// The places of the variables that the shader itself owns.
 pub(super) struct Layout {
@@ -42,7 +39,7 @@ impl Layout {
 
     /// Notes the sizes in `metadata`, and gives the constant data.
     pub(super) fn finish(self, metadata: &mut Metadata) -> Result<Vec<u8>> {
-        self.variables.check(MAX_LDS_BYTES, MAX_SCRATCH_BYTES_PER_WAVE / u64::from(metadata.wave_size))?;
+        self.variables.check(MAX_LDS_BYTES.into(), (MAX_SCRATCH_BYTES_PER_WAVE / metadata.wave_size).into())?;
         metadata.lds_bytes = self.variables.shared_bytes as u32;
         metadata.scratch_bytes = self.variables.local_bytes as u32;
         Ok(self.variables.constant_data)
@@ -51,7 +48,7 @@ impl Layout {
 
 impl Selector<'_> {
     pub(super) fn waves_in_workgroup(&self) -> u32 {
-        self.shader.workgroup_size.iter().product::<u32>().div_ceil(self.wave.lanes())
+        self.shader.invocations().div_ceil(self.wave.lanes())
     }
 
     pub(super) fn barrier(&mut self, barrier: Barrier) {

@@ -9,11 +9,10 @@ use crate::abi::{
 use crate::backend::{M0, vgprs};
 use crate::isa::Opcode::*;
 use crate::isa::{Flags, Modifiers, WaveSize};
+use crate::limits::MAX_PARAMETERS;
 use crate::select::values::{Padding, int};
 use crate::select::{Result, Selector, unsupported};
 
-/// The parameters that a fragment shader can read.
-const MAX_ATTRIBUTES: usize = 32;
 /// Makes `v_interp_mov_f32` read the provoking vertex.
 const PROVOKING_VERTEX: i32 = 2;
 
@@ -197,8 +196,8 @@ impl Selector<'_> {
             fragment.attributes.push(attribute);
             fragment.attributes.len() - 1
         });
-        if slot >= MAX_ATTRIBUTES {
-            return unsupported(format!("a fragment shader with more than {MAX_ATTRIBUTES} input locations"));
+        if slot >= MAX_PARAMETERS {
+            return unsupported(format!("a fragment shader with more than {MAX_PARAMETERS} input locations"));
         }
         let mods = Modifiers { slot: slot as u8, channel, ..Modifiers::default() };
         let primitive = self.input_sgpr(InputSgpr::PrimitiveMask).with(Constraint::Fixed(M0));

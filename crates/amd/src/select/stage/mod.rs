@@ -12,19 +12,16 @@ use super::{Result, Selector, memory, unsupported};
 use crate::abi::{ComputeAbi, InputSgpr, Metadata, StageAbi, VertexAbi};
 use crate::backend::{M0, sgprs};
 use crate::isa::Opcode::*;
-use crate::isa::{Flags, Modifiers, WaveSize, export};
+use crate::isa::{Flags, GS_ALLOC_REQ, Modifiers, WaveSize, export};
+use crate::limits::MAX_WORKGROUP_SIZE;
 
 pub(super) use arguments::Arguments;
-
-const MAX_WORKGROUP_SIZE: u64 = 1024;
-/// `MSG_GS_ALLOC_REQ`, for `s_sendmsg`.
-const ALLOCATE_EXPORTS: i32 = 9;
 
 /// Refuses the stages and workgroup sizes that the back end does not have.
 pub(crate) fn check_stage(shader: &Shader) -> Result<()> {
     let size = shader.workgroup_size.iter().fold(1u64, |size, &axis| size.saturating_mul(axis.into()));
     match shader.stage {
-        Stage::Compute if !(1..=MAX_WORKGROUP_SIZE).contains(&size) => {
+        Stage::Compute if !(1..=MAX_WORKGROUP_SIZE.into()).contains(&size) => {
             unsupported(format!("a workgroup of {size} invocations (the limit is {MAX_WORKGROUP_SIZE})"))
         }
         Stage::Vertex | Stage::Fragment | Stage::Compute => Ok(()),
@@ -72,7 +69,7 @@ impl Selector<'_> {
         let primitives = self.salu(s_lshl_b32, &[primitives, int(12)]);
         let request = Operand::from(self.out.temp(sgprs(1))).with(Constraint::Fixed(M0));
         self.salu_into(&[request], s_or_b32, &[primitives, vertices]);
-        self.push(s_sendmsg, Modifiers::imm(ALLOCATE_EXPORTS), &[], &[request]);
+        self.push(s_sendmsg, Modifiers::imm(GS_ALLOC_REQ), &[], &[request]);
         self.out.uniform_edge(first_wave, end);
         self.start_block(end);
     }

@@ -6,12 +6,9 @@ use prismc_machine::Operand;
 use crate::abi::{ColorExport, ColorFormat, FragmentAbi, PositionExport, StageAbi, Varying, VertexAbi};
 use crate::isa::Opcode::*;
 use crate::isa::{Flags, export};
+use crate::limits::{MAX_COLORS, MAX_DISTANCES, MAX_PARAMETERS};
 use crate::select::values::int;
 use crate::select::{Result, Selector, unsupported};
-
-const MAX_PARAMETERS: usize = 32;
-const MAX_DISTANCES: u32 = 8;
-const MAX_COLORS: u8 = 8;
 
 impl Selector<'_> {
     fn output(&self, slot: Slot) -> Option<Value> {

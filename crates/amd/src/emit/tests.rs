@@ -1,11 +1,12 @@
 //! The steps after register allocation, and the statistics of what they give.
 
-use prismc_amd::abi::{ComputeAbi, Metadata, StageAbi};
-use prismc_amd::emit::{Assembled, Block, Exit, PASSES, Program, emit};
-use prismc_amd::isa::Opcode::*;
-use prismc_amd::isa::*;
-use prismc_amd::stats::measure;
 use prismc_machine::target::CodeSettings;
+
+use super::{Assembled, Block, Exit, PASSES, Program, emit};
+use crate::abi::{ComputeAbi, Metadata, StageAbi};
+use crate::isa::Opcode::*;
+use crate::isa::*;
+use crate::stats::measure;
 
 const WAVE: WaveSize = WaveSize::Wave64;
 const EXEC: Operand = WAVE.exec();
