@@ -13,10 +13,11 @@ use prismc_machine::{Constraint, Function, InstId, Kind, Operand, Temp};
 use prismc_opt::Remarks;
 use smallvec::SmallVec;
 
-use crate::backend::{Op, VGPR};
-use crate::isa::{Dpp16, Extension, Flags, Omod, Opcode, Traits, Type};
+use crate::backend::{EXEC, Op, VGPR};
+use crate::isa::{Extension, Flags, Omod, Opcode, Traits, Type};
 
-const PASS: &str = "combine-dpp";
+/// The name of both rounds.
+pub(crate) const PASS: &str = "combine-dpp";
 
 /// A move whose users are still being met.
 struct Move {
@@ -44,15 +45,11 @@ pub(crate) fn combine_dpp(func: &mut Function<Op>, remarks: Option<&Remarks>) {
                 mov.unmet_uses > 0
             });
             let Kind::Op((opcode, mods)) = func[inst].kind else { continue };
-            if func.results(inst).iter().any(|result| result.as_physical() == Some(crate::backend::EXEC)) {
+            if func.results(inst).iter().any(|result| result.as_physical() == Some(EXEC)) {
                 give_up(func, &mut open, remarks);
             }
-            let writes_every_lane = matches!(
-                mods.extension,
-                Extension::Dpp16(Dpp16 { row_mask: 0xf, bank_mask: 0xf, bound_ctrl: true, .. })
-            );
             if let (Opcode::v_mov_b32, true, &[result], &[source]) =
-                (opcode, writes_every_lane, func.results(inst), func.operands(inst))
+                (opcode, mods.extension.shuffles_every_lane(), func.results(inst), func.operands(inst))
                 && let (Some(result), Some(_)) = (result.as_temp(), source.as_temp())
             {
                 if uses.is_empty() {

@@ -23,7 +23,7 @@ use prismc_machine::trace::Trace;
 use prismc_machine::{Machine, remove_dead_code};
 
 use crate::abi::{Metadata, StageAbi};
-use crate::combine_dpp::combine_dpp;
+use crate::combine_dpp::{self, combine_dpp};
 use crate::emit::{self, SourcePosition};
 use crate::isa::{Illegal, WaveSize};
 use crate::select::{Selection, select};
@@ -72,9 +72,9 @@ pub fn compile(shader: &Shader, wave: WaveSize, settings: &CodeSettings) -> Resu
     let Selection { mut function, mut metadata, constant_data } = select(shader, wave)?;
     let rdna2 = Rdna2::new(&metadata);
     remove_dead_code(&mut function, &rdna2);
-    if settings.runs("combine-dpp") {
+    if settings.runs(combine_dpp::PASS) {
         combine_dpp(&mut function, settings.remarks);
-        settings.observe("combine-dpp", &function.display(&rdna2));
+        settings.observe(combine_dpp::PASS, &function.display(&rdna2));
     }
     remove_dead_code(&mut function, &rdna2);
     settings.observe("remove-dead-code", &function.display(&rdna2));

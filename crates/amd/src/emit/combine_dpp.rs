@@ -7,7 +7,7 @@
 //! ```
 
 use super::Program;
-use crate::isa::{Dpp16, Extension, Flags, Inst, Omod, Opcode, Operand};
+use crate::isa::{Extension, Flags, Inst, Omod, Opcode, Operand};
 
 /// How far after the move its user and the end of its result's life may lie.
 const REACH: usize = 64;
@@ -30,11 +30,7 @@ pub(super) fn combine(program: &mut Program) {
 /// If `insts` starts with a DPP move that has one user, that user's index and its form with the pattern.
 fn fold(insts: &[Inst]) -> Option<(usize, Inst)> {
     let (mov, rest) = insts.split_first().filter(|(first, _)| first.opcode == Opcode::v_mov_b32)?;
-    let writes_every_lane = matches!(
-        mov.mods.extension,
-        Extension::Dpp8(_) | Extension::Dpp16(Dpp16 { row_mask: 0xf, bank_mask: 0xf, bound_ctrl: true, .. })
-    );
-    if !writes_every_lane {
+    if !mov.mods.extension.shuffles_every_lane() {
         return None;
     }
     let (moved, source) = (mov.def(0), mov.src(0));
@@ -44,8 +40,7 @@ fn fold(insts: &[Inst]) -> Option<(usize, Inst)> {
         .position(|inst| reads(inst, moved) || writes(inst, moved) || writes(inst, source) || inst.writes_exec())?;
     let user = if rest[at].src(0) == moved { rest[at] } else { rest[at].swapped()? };
     let mods = &user.mods;
-    let signs_fit = mods.neg | mods.abs == 0 || matches!(mov.mods.extension, Extension::Dpp16(_));
-    let plain = mods.extension == Extension::None && mods.omod == Omod::None && !mods.has(Flags::CLAMP) && signs_fit;
+    let plain = mods.extension == Extension::None && mods.omod == Omod::None && !mods.has(Flags::CLAMP);
     let others_fit = user.srcs().take(2).all(Operand::is_vgpr) && user.srcs().skip(1).all(|src| src != moved);
     if user.src(0) != moved || !user.opcode.takes_dpp() || !plain || !others_fit || !user.masks_are_vcc() {
         return None;
@@ -80,7 +75,6 @@ fn is_dead(rest: &[Inst], register: Operand) -> bool {
         if inst.opcode == Opcode::s_endpgm || (same_lanes && replaces(inst, register)) {
             return true;
         }
-
         same_lanes &= !inst.writes_exec();
     }
     false

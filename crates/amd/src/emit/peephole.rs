@@ -10,7 +10,8 @@
 
 use super::liveness::{Effect, Liveness, SCC, Scalars, condition, scalars};
 use super::{Exit, Program};
-use crate::isa::{Extension, Format, Inst, Opcode, Operand, Traits, Type, WaveSize};
+use crate::isa::Opcode::*;
+use crate::isa::{Extension, Format, Inst, Operand, Traits, Type, WaveSize};
 
 /// How many instructions back a rule looks for the one that made its input.
 const REACH: usize = 16;
@@ -34,9 +35,8 @@ fn hoist_edge_copies(program: &mut Program, liveness: &mut Liveness) {
         let Exit::Branch { opcode, taken, otherwise, .. } = blocks[index].exit else { continue };
         for (edge, other) in [(taken, otherwise), (otherwise, taken)] {
             let needed = liveness.at_entry[other] | condition(opcode, wave) | scalars(wave.exec());
-            let harmless = |inst: &Inst| {
-                matches!(inst.opcode, Opcode::s_mov_b32 | Opcode::s_mov_b64) && scalars(inst.def(0)) & needed == 0
-            };
+            let harmless =
+                |inst: &Inst| matches!(inst.opcode, s_mov_b32 | s_mov_b64) && scalars(inst.def(0)) & needed == 0;
             let block = &blocks[edge];
             // An edge out of a loop is taken once, and its copies should run once.
             let as_often = block.loop_depth == blocks[index].loop_depth;
@@ -110,11 +110,6 @@ impl Walk<'_> {
         scalars(operand) & self.live == 0
     }
 
-    /// The one of two opcodes that works on a lane mask.
-    fn for_mask(&self, wave32: Opcode, wave64: Opcode) -> Opcode {
-        if self.wave == WaveSize::Wave32 { wave32 } else { wave64 }
-    }
-
     /// The index of the latest instruction before the current one that writes any of `set`.
     fn writer(&self, set: Scalars) -> Option<usize> {
         self.writer_before(self.end - 1, set)
@@ -145,10 +140,10 @@ impl Walk<'_> {
     fn unused_save(&mut self, inst: &Inst) -> Option<()> {
         let opcode = match inst.opcode {
             _ if !self.is_dead(inst.def(0)) => return None,
-            Opcode::s_and_saveexec_b32 => Opcode::s_and_b32,
-            Opcode::s_and_saveexec_b64 => Opcode::s_and_b64,
-            Opcode::s_andn1_saveexec_b32 => Opcode::s_andn2_b32,
-            Opcode::s_andn1_saveexec_b64 => Opcode::s_andn2_b64,
+            s_and_saveexec_b32 => s_and_b32,
+            s_and_saveexec_b64 => s_and_b64,
+            s_andn1_saveexec_b32 => s_andn2_b32,
+            s_andn1_saveexec_b64 => s_andn2_b64,
             _ => return None,
         };
         self.replace(None, &[inst.rebuilt(opcode, &[self.wave.exec()], &[self.wave.exec(), inst.src(0)])])
@@ -160,30 +155,29 @@ impl Walk<'_> {
         let save = self.insts[before];
         let (saved, mask) = (save.def(0), save.src(0));
         let inverts = inst.src(1) == self.wave.exec() || (inst.src(1) == mask && !mask.overlaps(saved));
-        if save.opcode != self.for_mask(Opcode::s_and_saveexec_b32, Opcode::s_and_saveexec_b64)
-            || inst.opcode != self.for_mask(Opcode::s_andn2_b32, Opcode::s_andn2_b64)
+        if save.opcode != self.wave.mask_opcode(s_and_saveexec_b64)
+            || inst.opcode != self.wave.mask_opcode(s_andn2_b64)
             || inst.src(0) != saved
             || !inverts
         {
             return None;
         }
-        let opcode = self.for_mask(Opcode::s_andn1_saveexec_b32, Opcode::s_andn1_saveexec_b64);
+        let opcode = self.wave.mask_opcode(s_andn1_saveexec_b64);
         self.replace(Some(before), &[save.rebuilt(opcode, &[saved], &[mask])])
     }
 
     /// `s_and exec, exec, t` is `s_mov exec, t` if `t` has no other lanes, which lets its maker write exec.
     fn narrowed_already(&mut self, inst: &Inst) -> Option<()> {
         let (exec, mask) = (self.wave.exec(), inst.src(1));
-        let narrows = inst.opcode == self.for_mask(Opcode::s_and_b32, Opcode::s_and_b64) && inst.src(0) == exec;
+        let narrows = inst.opcode == self.wave.mask_opcode(s_and_b64) && inst.src(0) == exec;
         if !narrows || self.live & SCC != 0 || !self.is_dead(mask) || !self.is_within_exec(mask, self.end - 1, 4) {
             return None;
         }
-        self.replace(None, &[inst.rebuilt(self.for_mask(Opcode::s_mov_b32, Opcode::s_mov_b64), &[exec], &[mask])])
+        self.replace(None, &[inst.rebuilt(self.wave.mask_opcode(s_mov_b64), &[exec], &[mask])])
     }
 
     /// Whether the instruction at `index` finds no inactive lane in `mask`, judging by `depth` levels of its makers.
     fn is_within_exec(&self, mask: Operand, index: usize, depth: u32) -> bool {
-        use Opcode::*;
         if mask == self.wave.exec() {
             return true;
         }
@@ -202,7 +196,7 @@ impl Walk<'_> {
     /// `s_op t, ...; s_mov exec, t` is `s_op exec, ...`.
     fn direct_write(&mut self, inst: &Inst) -> Option<()> {
         let mask = inst.src(0);
-        if inst.opcode != self.for_mask(Opcode::s_mov_b32, Opcode::s_mov_b64) || !self.is_dead(mask) {
+        if inst.opcode != self.wave.mask_opcode(s_mov_b64) || !self.is_dead(mask) {
             return None;
         }
         let at = self.writer(scalars(mask))?;
@@ -220,7 +214,6 @@ impl Walk<'_> {
 
     /// A comparison whose only use is to narrow exec becomes `v_cmpx`.
     fn compare_into_exec(&mut self, inst: &Inst) -> Option<()> {
-        use Opcode::*;
         let exec = self.wave.exec();
         let (mask, negated, saved) = match inst.opcode {
             s_and_saveexec_b32 | s_and_saveexec_b64 => (inst.src(0), false, Some(inst.def(0))),
@@ -249,7 +242,7 @@ impl Walk<'_> {
         let narrow = compare.rebuilt(opcode.comparison_into_exec()?, &[], &[compare.src(0), compare.src(1)]);
         match saved {
             Some(saved) => {
-                self.replace(Some(at), &[inst.rebuilt(self.for_mask(s_mov_b32, s_mov_b64), &[saved], &[exec]), narrow])
+                self.replace(Some(at), &[inst.rebuilt(self.wave.mask_opcode(s_mov_b64), &[saved], &[exec]), narrow])
             }
             None => self.replace(Some(at), &[narrow]),
         }
@@ -257,14 +250,14 @@ impl Walk<'_> {
 
     /// A test for nonzero whose answer is in scc already.
     fn repeated_test(&mut self, inst: &Inst) -> Option<()> {
-        let tests = matches!(inst.opcode, Opcode::s_cmp_lg_i32 | Opcode::s_cmp_lg_u32 | Opcode::s_cmp_lg_u64);
+        let tests = matches!(inst.opcode, s_cmp_lg_i32 | s_cmp_lg_u32 | s_cmp_lg_u64);
         if !tests || inst.src(1) != Operand::ZERO {
             return None;
         }
         let at = self.writer(SCC | scalars(inst.src(0)))?;
         let maker = &self.insts[at];
         let nonzero = |src: Operand| matches!(src, Operand::Inline(inline) if inline.bits(Type::B32) != 0);
-        let from_scc = matches!(maker.opcode, Opcode::s_cselect_b32 | Opcode::s_cselect_b64)
+        let from_scc = matches!(maker.opcode, s_cselect_b32 | s_cselect_b64)
             && nonzero(maker.src(0))
             && maker.src(1) == Operand::ZERO;
         if maker.def(0) != inst.src(0) || !(from_scc || maker.opcode.has(Traits::SCC_IF_NONZERO)) {
@@ -275,11 +268,11 @@ impl Walk<'_> {
 
     /// Without a reader of the carry, an addition of a constant can be the signed one, which has a short form.
     fn signed_addition(&mut self, inst: &Inst) -> Option<()> {
-        if inst.opcode != Opcode::s_add_u32 || inst.literal().is_none() || self.live & SCC != 0 {
+        if inst.opcode != s_add_u32 || inst.literal().is_none() || self.live & SCC != 0 {
             return None;
         }
         let mut signed = *inst;
-        signed.opcode = Opcode::s_add_i32;
+        signed.opcode = s_add_i32;
         self.replace(None, &[signed])
     }
 }

@@ -14,10 +14,7 @@ use crate::isa::{Flags, Inst, Opcode, Operand, Traits, WaveSize};
 
 pub(super) fn wrap(program: &mut Program) {
     let (exec, saved) = (program.wave.exec(), Operand::Reg(TEMPORARY, program.wave.mask_size()));
-    let (mov, or_saveexec) = match program.wave {
-        WaveSize::Wave32 => (Opcode::s_mov_b32, Opcode::s_or_saveexec_b32),
-        WaveSize::Wave64 => (Opcode::s_mov_b64, Opcode::s_or_saveexec_b64),
-    };
+    let [mov, or_saveexec] = [Opcode::s_mov_b64, Opcode::s_or_saveexec_b64].map(|wide| program.wave.mask_opcode(wide));
     let (all, restore) = (Operand::b32(u32::MAX), Inst::new(mov, &[exec], &[saved]));
     for block in &mut program.blocks {
         let mut additions = Vec::new();

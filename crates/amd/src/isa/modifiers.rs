@@ -214,6 +214,13 @@ pub enum Extension {
     Sdwa(Sdwa),
 }
 
+impl Extension {
+    /// Whether this is a DPP16 pattern that leaves no active lane with its old value.
+    pub(crate) fn shuffles_every_lane(self) -> bool {
+        matches!(self, Self::Dpp16(Dpp16 { row_mask: 0xf, bank_mask: 0xf, bound_ctrl: true, .. }))
+    }
+}
+
 /// Values of [`Modifiers::slot`] for exports.
 pub mod export {
     pub(crate) const MRT0: u8 = 0;

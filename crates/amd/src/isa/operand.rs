@@ -1,6 +1,6 @@
 //! Registers and constants.
 
-use super::Type;
+use super::{Opcode, Type};
 
 /// The number of lanes in a wave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,35 @@ impl WaveSize {
         match self {
             Self::Wave32 => 1,
             Self::Wave64 => 2,
+        }
+    }
+
+    /// The form of a 64-bit scalar opcode that fits a lane mask.
+    #[inline]
+    pub(crate) fn mask_opcode(self, wide: Opcode) -> Opcode {
+        use Opcode::*;
+        if self == Self::Wave64 {
+            return wide;
+        }
+        match wide {
+            s_mov_b64 => s_mov_b32,
+            s_not_b64 => s_not_b32,
+            s_wqm_b64 => s_wqm_b32,
+            s_and_b64 => s_and_b32,
+            s_or_b64 => s_or_b32,
+            s_xor_b64 => s_xor_b32,
+            s_andn2_b64 => s_andn2_b32,
+            s_orn2_b64 => s_orn2_b32,
+            s_nand_b64 => s_nand_b32,
+            s_nor_b64 => s_nor_b32,
+            s_xnor_b64 => s_xnor_b32,
+            s_lshl_b64 => s_lshl_b32,
+            s_cselect_b64 => s_cselect_b32,
+            s_ff1_i32_b64 => s_ff1_i32_b32,
+            s_and_saveexec_b64 => s_and_saveexec_b32,
+            s_or_saveexec_b64 => s_or_saveexec_b32,
+            s_andn1_saveexec_b64 => s_andn1_saveexec_b32,
+            _ => unreachable!("{wide:?} is not used on lane masks"),
         }
     }
 

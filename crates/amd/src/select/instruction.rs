@@ -26,33 +26,6 @@ impl Selector<'_> {
         self.out.temp(sgprs(self.wave.mask_size())).into()
     }
 
-    /// The form of a 64-bit scalar opcode that fits a lane mask.
-    pub(super) fn for_masks(&self, wide: Opcode) -> Opcode {
-        if self.wave.mask_size() == 2 {
-            return wide;
-        }
-        match wide {
-            s_mov_b64 => s_mov_b32,
-            s_not_b64 => s_not_b32,
-            s_wqm_b64 => s_wqm_b32,
-            s_and_b64 => s_and_b32,
-            s_or_b64 => s_or_b32,
-            s_xor_b64 => s_xor_b32,
-            s_andn2_b64 => s_andn2_b32,
-            s_orn2_b64 => s_orn2_b32,
-            s_nand_b64 => s_nand_b32,
-            s_nor_b64 => s_nor_b32,
-            s_xnor_b64 => s_xnor_b32,
-            s_lshl_b64 => s_lshl_b32,
-            s_cselect_b64 => s_cselect_b32,
-            s_cmp_lg_u64 => s_cmp_lg_u32,
-            s_ff1_i32_b64 => s_ff1_i32_b32,
-            s_and_saveexec_b64 => s_and_saveexec_b32,
-            s_andn1_saveexec_b64 => s_andn1_saveexec_b32,
-            _ => unreachable!("{wide:?} is not used on lane masks"),
-        }
-    }
-
     /// Appends an instruction as given, and adds the scc and exec that its opcode implies.
     #[inline]
     pub(super) fn push(&mut self, opcode: Opcode, mods: Modifiers, results: &[Operand], sources: &[Operand]) -> InstId {
@@ -93,12 +66,12 @@ impl Selector<'_> {
 
     /// A scalar instruction on lane masks, named by its 64-bit form.
     pub(super) fn mask_op(&mut self, wide: Opcode, sources: &[Operand]) -> Operand {
-        self.salu(self.for_masks(wide), sources)
+        self.salu(self.wave.mask_opcode(wide), sources)
     }
 
     /// The same, into exec.
     pub(super) fn set_exec(&mut self, wide: Opcode, sources: &[Operand]) {
-        self.salu_into(&[self.exec()], self.for_masks(wide), sources);
+        self.salu_into(&[self.exec()], self.wave.mask_opcode(wide), sources);
         self.control.epoch += 1;
     }
 

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::instruction::Operands;
-use crate::isa::{self, Extension, Modifiers, Opcode, Sdwa, Select};
+use super::values::needs_literal;
+use crate::isa::{Extension, Modifiers, Opcode, Sdwa, Select};
 
 /// A value behind its sign operations.
 #[derive(Clone, Copy)]
@@ -145,10 +146,7 @@ impl<'a> Selector<'a> {
                 (words[index], sdwa.src[index], sdwa.sign_extend[index]) = (field.word, select, field.signed);
             }
         }
-        let is_literal = |(source, &ty): (&Operand, &isa::Type)| {
-            source.as_const().is_some_and(|bits| isa::Inline::find(bits, ty).is_none())
-        };
-        if sdwa != Sdwa::default() && !sources.iter().zip(opcode.info().srcs).any(is_literal) {
+        if sdwa != Sdwa::default() && !needs_literal(opcode, sources) {
             sources.copy_from_slice(&words);
             mods.extension = Extension::Sdwa(sdwa);
         }

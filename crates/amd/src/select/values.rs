@@ -6,7 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Result, Selector, unsupported};
 use crate::backend::{SGPR, VGPR, sgprs, vgprs};
-use crate::isa::Opcode::*;
+use crate::isa::Inline;
+use crate::isa::Opcode::{self, *};
 
 /// The registers of a value, one 32-bit word each.
 pub(super) type Words = SmallVec<[Operand; 4]>;
@@ -21,6 +22,12 @@ pub(super) const fn int(bits: u32) -> Operand {
 
 pub(super) fn in_vgpr(operand: Operand) -> bool {
     operand.as_temp().is_some_and(|temp| temp.file() == VGPR)
+}
+
+/// Whether a source of `opcode` is a constant that no source field can hold.
+pub(super) fn needs_literal(opcode: Opcode, sources: &[Operand]) -> bool {
+    let mut typed = sources.iter().zip(opcode.info().srcs);
+    typed.any(|(source, &ty)| source.as_const().is_some_and(|bits| Inline::find(bits, ty).is_none()))
 }
 
 pub(super) fn class(file: File, size: u8) -> RegClass {

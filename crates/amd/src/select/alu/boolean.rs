@@ -3,6 +3,7 @@
 use prismc_ir::{Alu, Op as IrOp, Scalar, Signature, Type, Value};
 use prismc_machine::Operand;
 
+use super::float::by_width;
 use crate::isa::Opcode::{self, *};
 use crate::select::Selector;
 use crate::select::values::{Padding, Words, in_vgpr, int};
@@ -21,7 +22,7 @@ fn vector_comparison(alu: Alu, scalar: Scalar) -> Option<Opcode> {
         Alu::UGe => [v_cmp_ge_u16, v_cmp_ge_u32, v_cmp_ge_u64],
         _ => return None,
     };
-    opcodes.get(scalar.bits().ilog2().checked_sub(4)? as usize).copied()
+    by_width(scalar, &opcodes)
 }
 
 /// A scalar instruction that leaves a `bool` in scc.

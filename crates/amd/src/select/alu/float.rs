@@ -11,8 +11,8 @@ use crate::select::Selector;
 use crate::select::values::int;
 
 /// Picks from the opcodes for 16, 32 and 64 bits.
-fn by_width(scalar: Scalar, opcodes: &[Opcode]) -> Option<Opcode> {
-    opcodes.get(scalar.bits().ilog2() as usize - 4).copied()
+pub(super) fn by_width(scalar: Scalar, opcodes: &[Opcode]) -> Option<Opcode> {
+    opcodes.get(scalar.bits().ilog2().checked_sub(4)? as usize).copied()
 }
 
 pub(in crate::select) fn float_opcode(alu: Alu, scalar: Scalar) -> Option<Opcode> {

@@ -3,11 +3,12 @@
 use prismc_ir::{Alu, Op as IrOp, Type, Value};
 use prismc_machine::{Constraint, Kind, Operand};
 
+use crate::backend::vgprs;
 use crate::isa::Opcode::*;
-use crate::isa::{self, Extension, Modifiers, Sdwa, Select, Unused};
+use crate::isa::{Extension, Modifiers, Sdwa, Select, Unused};
 use crate::select::Selector;
 use crate::select::instruction::Operands;
-use crate::select::values::{in_vgpr, int};
+use crate::select::values::{in_vgpr, int, needs_literal};
 
 /// A register or constant, and whether its upper half is meant.
 pub(in crate::select) type Half = (Operand, bool);
@@ -118,20 +119,17 @@ impl Selector<'_> {
         {
             return Some(self.narrowed(wide, Some(low)));
         }
-        let inst = self.homes.of[value].definition.filter(|_| self.usage.values[value].count == 1)?;
+        let inst = self.homes.of[value].definition.filter(|_| uses.count == 1)?;
         let Kind::Op((opcode, mut mods)) = self.out.func[inst].kind else { return None };
         let mut sources = Operands::from_slice(self.out.func.operands(inst));
-        let is_inline = |(source, &ty): (&Operand, &isa::Type)| {
-            source.as_const().is_none_or(|bits| isa::Inline::find(bits, ty).is_some())
-        };
         let is_here = self.out.func[self.out.block].insts.iter().rev().take(64).any(|&other| other == inst);
         let is_half = opcode.info().defs.iter().all(|ty| ty.is_16_bit());
-        if !is_here || !is_half || !opcode.takes_sdwa() || !sources.iter().zip(opcode.info().srcs).all(is_inline) {
+        if !is_here || !is_half || !opcode.takes_sdwa() || needs_literal(opcode, &sources) {
             return None;
         }
         let sdwa = if let Extension::Sdwa(sdwa) = mods.extension { sdwa } else { Sdwa::default() };
         mods.extension = Extension::Sdwa(Sdwa { dst: Select::Word1, unused: Unused::Preserve, ..sdwa });
-        let pair = Operand::from(self.out.temp(crate::backend::vgprs(1)));
+        let pair = Operand::from(self.out.temp(vgprs(1)));
         let tied = pair.with(Constraint::Tied(sources.len() as u8));
         sources.push(low);
         self.push(opcode, mods, &[tied], &sources);

@@ -164,7 +164,7 @@ impl Selector<'_> {
         self.out.part = Part::Tail;
         self.salu_into(
             &[before],
-            self.for_masks(if negated { s_andn1_saveexec_b64 } else { s_and_saveexec_b64 }),
+            self.wave.mask_opcode(if negated { s_andn1_saveexec_b64 } else { s_and_saveexec_b64 }),
             &[mask],
         );
         self.control.epoch += 1;

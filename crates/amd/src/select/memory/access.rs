@@ -1,6 +1,6 @@
 //! Loads and stores.
 
-use prismc_ir::{Flags as IrFlags, Op as IrOp, Place, Space, Value, VarFlags};
+use prismc_ir::{Flags as IrFlags, Op as IrOp, Place, Space, Value, Var, VarFlags};
 use prismc_machine::Operand;
 
 use super::address::{Address, Addressed, Base};
@@ -107,17 +107,21 @@ impl Selector<'_> {
         inst.flags.intersects(IrFlags::COHERENT | IrFlags::VOLATILE) || matches!(inst.op, IrOp::Atomic(..))
     }
 
-    /// The flags of a load from a variable, or from an address.
-    pub(super) fn load_flags(&self, load: Value, var: Option<prismc_ir::Var>) -> Flags {
-        let Some(var) = var.filter(|_| !self.is_coherent(load)) else {
-            return if self.is_coherent(load) { Flags::GLC | Flags::DLC } else { Flags::empty() };
-        };
+    /// Whether no write of this shader can reach a variable's memory, through it or through another.
+    fn is_never_written(&self, var: Var) -> bool {
         let variable = &self.shader.vars[var];
-        let is_sampled = self.shader.image_type(var).is_some_and(|image| !image.storage);
-        let is_apart = variable.flags.contains(VarFlags::RESTRICT) && !self.usage.vars[var].written;
-        match variable.space.is_read_only() || is_sampled || is_apart || self.usage.first_write.is_none() {
-            true => Flags::PRIVATE,
-            false => Flags::empty(),
+        variable.space.is_read_only() || (variable.flags.contains(VarFlags::RESTRICT) && !self.usage.vars[var].written)
+    }
+
+    /// The flags of a load from a variable, or from an address.
+    pub(super) fn load_flags(&self, load: Value, var: Option<Var>) -> Flags {
+        let is_sampled = |var| self.shader.image_type(var).is_some_and(|image| !image.storage);
+        match var {
+            _ if self.is_coherent(load) => Flags::GLC | Flags::DLC,
+            Some(var) if self.is_never_written(var) || is_sampled(var) || self.usage.first_write.is_none() => {
+                Flags::PRIVATE
+            }
+            _ => Flags::empty(),
         }
     }
 
@@ -127,10 +131,10 @@ impl Selector<'_> {
         let Some(var) = place.var().filter(|_| !self.divergence.is_divergent(load) && !self.is_coherent(load)) else {
             return false;
         };
-        let variable = &self.shader.vars[var];
-        let is_apart = variable.flags.contains(VarFlags::RESTRICT) && !self.usage.vars[var].written;
-        variable.space.is_read_only()
-            || (variable.space == Space::Storage && (is_apart || !self.usage.may_follow_write(load)))
+        match self.shader.vars[var].space {
+            Space::Storage => self.is_never_written(var) || !self.usage.may_follow_write(load),
+            space => space.is_read_only(),
+        }
     }
 
     pub(in crate::select) fn load(&mut self, value: Value, place: Place) -> Result<()> {
