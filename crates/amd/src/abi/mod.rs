@@ -141,8 +141,6 @@ pub enum UserSgpr {
     Scratch(u8),
     /// A 32-bit pointer to this descriptor set.
     DescriptorSet(u32),
-    /// A 32-bit pointer to an array of 32-bit pointers, indexed by set: for more sets than SGPRs.
-    DescriptorSetTable,
     /// A 32-bit pointer to the push constants.
     PushConstants,
     /// The push-constant dword with this index.

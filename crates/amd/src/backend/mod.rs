@@ -72,12 +72,11 @@ pub fn compile(shader: &Shader, wave: WaveSize, settings: &CodeSettings) -> Resu
     let Selection { mut function, mut metadata, constant_data } = select(shader, wave)?;
     let rdna2 = Rdna2::new(&metadata);
     remove_dead_code(&mut function, &rdna2);
+    settings.observe("remove-dead-code", &function.display(&rdna2));
     if settings.runs(combine_dpp::PASS) {
         combine_dpp(&mut function, settings.remarks);
         settings.observe(combine_dpp::PASS, &function.display(&rdna2));
     }
-    remove_dead_code(&mut function, &rdna2);
-    settings.observe("remove-dead-code", &function.display(&rdna2));
     settings.preset_phis(&mut function, &rdna2);
     let allocation = settings.assign_registers(&mut function, &rdna2)?;
     let trace = settings.remarks.map(|_| Trace::record(&mut function, rdna2.registers()));

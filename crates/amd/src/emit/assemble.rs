@@ -71,8 +71,8 @@ impl Piece {
 struct Bodies {
     bytes: Vec<u8>,
     positions: Vec<SourcePosition>,
-    /// For each constant address: the block, the offset that `s_getpc_b64` returns, and the offset into the data.
-    addresses: Vec<(usize, usize, i32)>,
+    /// For each constant address: the block, and the offset that `s_getpc_b64` returns.
+    addresses: Vec<(usize, usize)>,
 }
 
 pub(super) fn assemble(program: &Program, constant_data: &[u8]) -> Result<Assembled, Illegal> {
@@ -97,9 +97,9 @@ pub(super) fn assemble(program: &Program, constant_data: &[u8]) -> Result<Assemb
     let data_start = code_size.next_multiple_of(CACHE_LINE) + PREFETCHED_LINES * CACHE_LINE;
     pad(&mut bytes, data_start, Opcode::s_code_end, program.wave)?;
     bytes.extend_from_slice(constant_data);
-    for (block, after_getpc, into_data) in bodies.addresses {
+    for (block, after_getpc) in bodies.addresses {
         let pc = pieces[block].offset + after_getpc - pieces[block].body.start;
-        let distance = (data_start - pc) as i32 + into_data;
+        let distance = (data_start - pc) as i32;
         bytes[pc + 4..pc + 8].copy_from_slice(&distance.to_le_bytes());
     }
     Ok(Assembled { bytes, code_size, positions })
@@ -120,7 +120,7 @@ fn encode_bodies(program: &Program) -> Result<(Bodies, Vec<Piece>), Illegal> {
                 encode(&Inst::with_imm(Opcode::s_nop, 0), wave, &mut bodies.bytes)?;
             }
             if let (Opcode::p_constant_address, Some(pair)) = (inst.opcode, inst.def(0).reg()) {
-                bodies.addresses.push((index, bodies.bytes.len() + 4, inst.mods.imm));
+                bodies.addresses.push((index, bodies.bytes.len() + 4));
                 encode_relative_address(pair, 0, Operand::ZERO, wave, &mut bodies.bytes)?;
             } else {
                 encode(inst, wave, &mut bodies.bytes)?;

@@ -54,7 +54,6 @@ fn multiply_add(inst: &Inst) -> Option<Inst> {
         v_fma_f16 => (v_fmac_f16, Some((v_fmaak_f16, v_fmamk_f16))),
         v_fma_legacy_f32 => (v_fmac_legacy_f32, None),
         v_pk_fma_f16 => (v_pk_fmac_f16, None),
-        v_dot2_f32_f16 => (v_dot2c_f32_f16, None),
         v_dot4_i32_i8 => (v_dot4c_i32_i8, None),
         _ => return None,
     };

@@ -230,12 +230,12 @@ fn a_long_address_list_does_not_follow_a_write_of_exec() {
 }
 
 #[test]
-fn a_constant_address_points_into_the_data() {
-    let address = Inst::new(p_constant_address, &[SAVED], &[]).with(Modifiers::imm(2));
+fn a_constant_address_points_at_the_data() {
+    let address = Inst::new(p_constant_address, &[SAVED], &[]);
     let blocks = vec![block(&[], branch(s_cbranch_scc0, 0, 1)), block(&[address], Exit::End)];
     let binary = assembled(blocks, b"table", &[]);
     let addition = decode_all(&binary.bytes, WAVE).unwrap()[2];
-    assert_eq!(&binary.bytes[(addition.offset + addition.inst.literal().unwrap()) as usize..], b"ble");
+    assert_eq!(&binary.bytes[(addition.offset + addition.inst.literal().unwrap()) as usize..], b"table");
 }
 
 fn statistic(blocks: Vec<Block>, name: &str) -> u64 {

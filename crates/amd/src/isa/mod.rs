@@ -21,7 +21,7 @@
 //! | MIMG | data, if any | data (stores, atomics), addresses..., descriptor, sampler (if it samples) | `dmask`, `dim` |
 //! | EXP | | four values? (with COMPR, the first two) | `slot`, `dmask`, DONE, COMPR, VALID_MASK |
 //! | `p_memory_barrier` | | | `imm` names the kinds of access to wait for |
-//! | `p_constant_address` | SGPR pair | | `imm` is an offset into the constant data |
+//! | `p_constant_address` | the address of the constant data | | |
 //!
 //! - A [`Traits::TIED`] opcode has its accumulator as its last source, in the result's register. So `v_fmac_f32`,
 //!   `v_fmaak_f32` and `v_fmamk_f32` all have the three sources of `v_fma_f32`, and `v_writelane_b32` has value, lane

@@ -22,7 +22,6 @@ const SCRATCH_WORDS: [u32; 2] =
 const SCRATCH_TABLE: u32 = 0x0100_0000;
 const PUSH_CONSTANTS: u32 = 0x0200_0000;
 const VERTEX_BUFFERS: u32 = 0x0300_0000;
-const SET_TABLE: u32 = 0x0400_0000;
 const FIRST_SET: u32 = 0x1000_0000;
 
 const MAX_SETS: u32 = 32;
@@ -108,7 +107,6 @@ impl Device {
         device.memory.add_table(CODE_ADDRESS, Buffer { bytes: code.to_vec() });
         device.memory.add_push_constants(table_address(PUSH_CONSTANTS), &workload.push_constants);
         device.memory.add_table(table_address(SCRATCH_TABLE), Buffer::from_words(SCRATCH_WORDS));
-        device.memory.add_table(table_address(SET_TABLE), Buffer::from_words((0..MAX_SETS).map(set_pointer)));
         for bindings in metadata.descriptors.bindings().chunk_by(|a, b| a.binding.set == b.binding.set) {
             let table = device.descriptor_set(bindings)?;
             device.memory.add_table(table_address(set_pointer(bindings[0].binding.set)), table);
@@ -217,7 +215,6 @@ impl Run<'_> {
             (UserSgpr::Scratch(half @ ..2), _) if is_compute => SCRATCH_WORDS[usize::from(half)],
             (UserSgpr::Scratch(half @ ..2), _) => [SCRATCH_TABLE, abi::POINTER_HIGH][usize::from(half)],
             (UserSgpr::DescriptorSet(set), _) => set_pointer(set),
-            (UserSgpr::DescriptorSetTable, _) => SET_TABLE,
             (UserSgpr::PushConstants, _) => PUSH_CONSTANTS,
             (UserSgpr::PushConstantDword(index), _) => {
                 self.workload.push_constants.read(4 * u64::from(index), 4) as u32

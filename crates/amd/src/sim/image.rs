@@ -177,7 +177,6 @@ impl Accessor<'_> {
                 ([clamped.to_bits(), unclamped.to_bits(), 0, 0], NumberKind::Float)
             }
             _ if !opcode.has(Traits::GATHER) => (image.sample(&sampler, &lookup), image.format.kind()),
-            _ if mods.dmask.count_ones() != 1 => return Err(fault!("a gather takes one channel")),
             _ => (image.gather(&sampler, &lookup, mods.dmask.ilog2() as usize), image.format.kind()),
         };
         self.put_texel(lane, texel, kind);

@@ -10,7 +10,7 @@ use super::integer::{extend, saturate, width};
 use super::wave::{PerLane, Wave};
 use super::{Result, fault};
 use crate::abi::FloatMode;
-use crate::isa::{Extension, Flags, Format, Inst, Omod, Opcode, Operand, Traits, Type, Unused};
+use crate::isa::{Extension, Flags, Format, Inst, Omod, Opcode, Operand, Type, Unused};
 
 /// How the bits of an operand stand for a number.
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ fn read(wave: &Wave, inst: &Inst, index: usize, signed: bool, active: u64, out: 
 }
 
 /// Applies the selects and sign modifiers of source `index`.
-pub(super) fn modify(inst: &Inst, index: usize, active: u64, values: &mut PerLane<Value>) {
+fn modify(inst: &Inst, index: usize, active: u64, values: &mut PerLane<Value>) {
     let (mods, ty) = (&inst.mods, inst.src_type(index));
     let set = |mask: u8| u32::from(mask >> index & 1);
     let mut reshape = |change: &dyn Fn(Word) -> Word| {
@@ -112,9 +112,7 @@ pub(super) fn modify(inst: &Inst, index: usize, active: u64, values: &mut PerLan
     let (clear, flip) = if pairs {
         (0, u64::from(set(mods.neg) << 15 | set(mods.neg_hi) << 31))
     } else {
-        // `v_fma_mix*` has its `abs` bits where packed operations have `neg_hi`.
-        let abs = mods.abs | if inst.opcode.has(Traits::MIXED) { mods.neg_hi } else { 0 };
-        (u64::from(set(abs)) << (width(ty) - 1), u64::from(set(mods.neg)) << (width(ty) - 1))
+        (u64::from(set(mods.abs)) << (width(ty) - 1), u64::from(set(mods.neg)) << (width(ty) - 1))
     };
     if clear | flip != 0 {
         for lane in lanes(active) {
