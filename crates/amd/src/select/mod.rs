@@ -18,6 +18,7 @@ mod stage;
 mod subgroup;
 mod usage;
 mod values;
+mod vectors;
 
 use prismc_ir::{Divergence, Function, Op as IrOp, Shader, Value};
 use prismc_machine::select::{Result, unsupported};

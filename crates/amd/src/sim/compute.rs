@@ -1,11 +1,11 @@
-//! Launches waves, and runs compute dispatches.
+//! Runs compute dispatches, a workgroup at a time.
 
 use std::ops::Range;
 
 use prismc_machine::sim::{PrivateMemory, Value, Word, Writer, lanes, local_id, low_lanes, workgroups};
 
-use super::control::{Pause, Stage};
-use super::wave::Wave;
+use super::control::Pause;
+use super::stage::Stage;
 use super::{Result, Run, fault};
 use crate::abi::{ComputeAbi, InputSgpr};
 use crate::isa::Reg;
@@ -53,23 +53,6 @@ struct ComputeStage;
 impl Stage for ComputeStage {}
 
 impl Run<'_> {
-    /// A new wave with its input SGPRs. `system` gives those that depend on the stage.
-    pub(super) fn launch(&mut self, live: u64, system: impl Fn(InputSgpr) -> u32) -> Result<Wave> {
-        // Clearing registers and scratch costs time too, even if the program is empty.
-        self.budget.spend(u64::from(self.metadata.vgprs + self.metadata.scratch_bytes) / 16 + 1)?;
-        self.waves += 1;
-        let mut wave = Wave::new(self.metadata, self.size, self.waves, live);
-        for (number, input) in self.metadata.input_sgprs() {
-            let word = match input {
-                InputSgpr::User(user) => self.user_sgpr(user),
-                InputSgpr::ScratchOffset => Word::new(super::device::scratch_offset(wave.number)),
-                _ => Word::new(system(input)),
-            };
-            wave.set_sgpr(Reg::sgpr(number as u16), word);
-        }
-        Ok(wave)
-    }
-
     pub(super) fn dispatch(&mut self, abi: &ComputeAbi, groups: [u32; 3]) -> Result<()> {
         let invocations = abi.workgroup_size.into_iter().fold(1, u32::saturating_mul);
         if !(1..=MAX_WORKGROUP_SIZE).contains(&invocations) {

@@ -7,31 +7,12 @@ use super::compute::Group;
 use super::device::CODE_ADDRESS;
 use super::memory::Accessor;
 use super::program::{Action, Step, locate};
+use super::stage::Stage;
 use super::waits::Queue;
 use super::wave::Wave;
 use super::{Result, Run, cross_lane, fault};
 use crate::abi::FloatMode;
-use crate::isa::{FLAT_SCRATCH, Flags, Format, Inst, Opcode, Operand, Reg, Type, WaitCounts};
-
-/// What the fixed-function hardware around a stage does for one wave.
-pub(super) trait Stage {
-    fn export(&mut self, _wave: &Wave, _inst: &Inst, _exec: u64) -> Result<()> {
-        Err(fault!("this stage has no exports"))
-    }
-
-    fn interpolate(&self, _wave: &mut Wave, _inst: &Inst, _exec: u64) -> Result<()> {
-        Err(fault!("this stage has no attributes"))
-    }
-
-    fn send_message(&mut self, _wave: &Wave, _inst: &Inst) -> Result<()> {
-        Err(fault!("this stage takes no messages"))
-    }
-
-    /// Checks, at `s_endpgm`, that the wave has done all that it must.
-    fn end(&self) -> Result<()> {
-        Ok(())
-    }
-}
+use crate::isa::{FLAT_SCRATCH, Format, Opcode, Operand, Reg, Type, WaitCounts};
 
 /// Why a wave stopped running.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,13 +40,6 @@ impl Run<'_> {
             }
             previous = Some(step);
         }
-    }
-
-    /// Runs a wave of a stage that has no workgroups, and so nothing to wait for at a barrier.
-    pub(super) fn run_alone(&mut self, wave: &mut Wave, stage: &mut dyn Stage) -> Result<()> {
-        let mut group = Group::new(self.metadata.lds_bytes, wave.number, 1);
-        while self.resume(wave, &mut group, stage)? != Pause::End {}
-        Ok(())
     }
 
     fn step(
@@ -173,22 +147,4 @@ fn control(wave: &mut Wave, group: &Group, stage: &mut dyn Stage, step: &Step) -
         _ => {}
     }
     Ok(None)
-}
-
-/// The four channels of an export in one lane: `None` for those that are off or undefined, and 16 bits each if it is
-/// compressed. A shader may export what it has no answer for, so it is for a comparison to miss such an output.
-pub(super) fn exported_channels(wave: &Wave, inst: &Inst, lane: usize) -> [Option<u32>; 4] {
-    let compressed = inst.mods.has(Flags::COMPR);
-    let mut channels = [None; 4];
-    for channel in (0..4).filter(|channel| inst.mods.dmask >> channel & 1 != 0) {
-        let word = wave.lane_word(inst.src(if compressed { channel / 2 } else { channel }), 0, lane);
-        // A lone 16-bit value fills only half of its register.
-        channels[channel] = match (word.undefined, compressed) {
-            (0, false) => Some(word.bits),
-            (0xffff_0000, false) => Some(word.bits & 0xffff),
-            (0 | 0xffff | 0xffff_0000, true) => word.extract(16 * (channel as u32 & 1), 16, false).defined(),
-            _ => None,
-        };
-    }
-    channels
 }

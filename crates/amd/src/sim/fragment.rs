@@ -5,7 +5,7 @@ use prismc_machine::sim::{Spread, Value, Word, lanes};
 use prismc_workload::{Output, Outputs, Pixel, Triangle};
 
 use super::arithmetic::fused;
-use super::control::{Stage, exported_channels};
+use super::stage::{Stage, exported_channels};
 use super::vector::{self, Encoding};
 use super::wave::Wave;
 use super::{Result, Run, fault};

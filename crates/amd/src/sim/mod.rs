@@ -14,6 +14,7 @@ mod integer;
 mod memory;
 mod program;
 mod scalar;
+mod stage;
 #[cfg(test)]
 mod tests;
 mod vector;

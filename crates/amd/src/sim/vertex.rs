@@ -3,7 +3,7 @@
 use prismc_machine::sim::{Word, lanes, low_lanes};
 use prismc_workload::{Draw, Output, Outputs};
 
-use super::control::{Stage, exported_channels};
+use super::stage::{Stage, exported_channels};
 use super::wave::Wave;
 use super::{Result, Run, fault};
 use crate::abi::{InputSgpr, PositionExport, Varying, VertexAbi};
