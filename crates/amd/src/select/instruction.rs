@@ -4,7 +4,7 @@ use prismc_machine::{Constraint, InstId, Operand};
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::values::in_vgpr;
+use super::values::{in_vgpr, int};
 use crate::backend::{EXEC, SCC, VCC, sgprs, vgprs};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{self, Modifiers, Traits, Type};
@@ -151,7 +151,7 @@ impl Selector<'_> {
     /// A 32-bit sum, without code where a term is zero or both are constants.
     pub(super) fn add(&mut self, a: Operand, b: Operand) -> Operand {
         match (a.as_const(), b.as_const()) {
-            (Some(a), Some(b)) => super::values::int((a + b) as u32),
+            (Some(a), Some(b)) => int((a + b) as u32),
             (Some(0), _) => b,
             (_, Some(0)) => a,
             _ => self.either_unit(s_add_u32, v_add_nc_u32, &[a, b]),
@@ -160,7 +160,6 @@ impl Selector<'_> {
 
     /// `count` bits, fewer than 32, from `offset` on.
     pub(super) fn bit_field(&mut self, word: Operand, offset: u32, count: u32, signed: bool) -> Operand {
-        use super::values::int;
         match (in_vgpr(word), signed) {
             (_, false) if offset + count == 32 => self.shift(s_lshr_b32, v_lshrrev_b32, word, int(offset)),
             (_, true) if offset + count == 32 => self.shift(s_ashr_i32, v_ashrrev_i32, word, int(offset)),

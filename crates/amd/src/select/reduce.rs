@@ -9,7 +9,7 @@ use prismc_machine::{Operand, Reg};
 use super::subgroup::{dpp, quad_pattern};
 use super::values::{Words, int, word_count};
 use super::{Result, Selector, unsupported};
-use crate::backend::{VGPR, sgprs, vgprs};
+use crate::backend::{SGPR, VGPR, sgprs, vgprs};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Dpp16, DppControl, Flags, Modifiers};
 
@@ -96,12 +96,7 @@ impl Selector<'_> {
         let active = self.mask_op(s_mov_b64, &[self.exec()]);
         for (index, word) in (0..).zip(source) {
             let word = self.in_vgprs(word);
-            self.push_everywhere(
-                v_cndmask_b32,
-                Modifiers::default(),
-                &[Work::word(total, index)],
-                &[work.identity_word(index), word, active],
-            );
+            self.everywhere(v_cndmask_b32, &[Work::word(total, index)], &[work.identity_word(index), word, active]);
         }
         match op {
             SubgroupOp::Reduce(_, cluster) => {
@@ -123,7 +118,12 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn push_everywhere(&mut self, opcode: Opcode, mods: Modifiers, results: &[Operand], sources: &[Operand]) {
+    /// Appends an instruction that runs in all lanes, on or off.
+    fn everywhere(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
+        self.everywhere_with(opcode, Modifiers::default(), results, sources);
+    }
+
+    fn everywhere_with(&mut self, opcode: Opcode, mods: Modifiers, results: &[Operand], sources: &[Operand]) {
         self.push(opcode, mods.with(Flags::WHOLE_WAVE), results, sources);
     }
 
@@ -158,14 +158,9 @@ impl Selector<'_> {
             self.fetch(work, work.total, below(1));
             for index in 0..work.words {
                 let total = Work::word(work.total, index);
-                self.push_everywhere(v_mov_b32, Modifiers::default(), &[total], &[Work::word(work.incoming, index)]);
+                self.everywhere(v_mov_b32, &[total], &[Work::word(work.incoming, index)]);
                 for (lane, end) in &row_ends {
-                    self.push_everywhere(
-                        v_writelane_b32,
-                        Modifiers::default(),
-                        &[total],
-                        &[end[usize::from(index)], int(*lane), total],
-                    );
+                    self.everywhere(v_writelane_b32, &[total], &[end[usize::from(index)], int(*lane), total]);
                 }
             }
         }
@@ -176,7 +171,7 @@ impl Selector<'_> {
         self.take_in(work, work.incoming, rows(ODD_ROWS));
         if self.wave.lanes() == 64 {
             for (index, word) in (0..).zip(self.read_lane(work, 31)) {
-                self.push_everywhere(v_mov_b32, Modifiers::default(), &[Work::word(work.incoming, index)], &[word]);
+                self.everywhere(v_mov_b32, &[Work::word(work.incoming, index)], &[word]);
             }
             self.take_in(work, work.incoming, rows(UPPER_ROWS));
         }
@@ -188,7 +183,7 @@ impl Selector<'_> {
             Combine::One(opcode) | Combine::Bitwise(opcode) if opcode.takes_dpp() => {
                 for index in 0..work.words {
                     let total = Work::word(work.total, index);
-                    self.push_everywhere(opcode, dpp(pattern), &[total], &[Work::word(source, index), total]);
+                    self.everywhere_with(opcode, dpp(pattern), &[total], &[Work::word(source, index), total]);
                 }
             }
             _ => {
@@ -207,13 +202,13 @@ impl Selector<'_> {
                 let kept = u64::from_le_bytes(std::array::from_fn(|byte| 0xff * (pattern.row_mask >> (byte / 2) & 1)));
                 let kept = self
                     .in_sgprs(Operand::constant(kept & (u64::MAX >> (64 - self.wave.lanes())), self.wave.mask_size()));
-                self.push_everywhere(v_cndmask_b32, Modifiers::default(), &[incoming], &[identity, incoming, kept]);
+                self.everywhere(v_cndmask_b32, &[incoming], &[identity, incoming, kept]);
                 continue;
             }
             if !pattern.bound_ctrl {
-                self.push_everywhere(v_mov_b32, Modifiers::default(), &[incoming], &[identity]);
+                self.everywhere(v_mov_b32, &[incoming], &[identity]);
             }
-            self.push_everywhere(v_mov_b32, dpp(pattern), &[incoming], &[Work::word(source, index), incoming]);
+            self.everywhere_with(v_mov_b32, dpp(pattern), &[incoming], &[Work::word(source, index), incoming]);
         }
     }
 
@@ -221,19 +216,14 @@ impl Selector<'_> {
     fn read_other_row(&mut self, work: Work) {
         for index in 0..work.words {
             let sources = [Work::word(work.total, index), int(u32::MAX), int(u32::MAX)];
-            self.push_everywhere(v_permlanex16_b32, fetch_any_lane(), &[Work::word(work.incoming, index)], &sources);
+            self.everywhere_with(v_permlanex16_b32, fetch_any_lane(), &[Work::word(work.incoming, index)], &sources);
         }
     }
 
     fn read_lane(&mut self, work: Work, lane: u32) -> Words {
         let words: Words = (0..work.words).map(|_| self.out.temp(sgprs(1)).into()).collect();
         for (index, &word) in (0..).zip(&words) {
-            self.push_everywhere(
-                v_readlane_b32,
-                Modifiers::default(),
-                &[word],
-                &[Work::word(work.total, index), int(lane)],
-            );
+            self.everywhere(v_readlane_b32, &[word], &[Work::word(work.total, index), int(lane)]);
         }
         words
     }
@@ -247,37 +237,24 @@ impl Selector<'_> {
     fn apply_to(&mut self, work: Work, other: &[Operand]) {
         let whole = match other[0].as_physical() {
             Some(reg) => Operand::physical(reg, work.words),
-            None => self.tuple(crate::backend::SGPR, other),
+            None => self.tuple(SGPR, other),
         };
         let (total, word) = (Operand::physical(work.total, work.words), |index| Work::word(work.total, index));
-        let mut push = |opcode, results: &[Operand], sources: &[Operand]| {
-            self.push_everywhere(opcode, Modifiers::default(), results, sources)
-        };
         match work.combine {
-            Combine::One(opcode) => push(opcode, &[total], &[whole, total]),
+            Combine::One(opcode) => self.everywhere(opcode, &[total], &[whole, total]),
             Combine::Bitwise(opcode) => {
-                (0..).zip(other).for_each(|(i, &other)| push(opcode, &[word(i)], &[other, word(i)]))
+                (0..).zip(other).for_each(|(i, &other)| self.everywhere(opcode, &[word(i)], &[other, word(i)]))
             }
             Combine::Add64 => {
                 let carries = [self.new_mask(), self.new_mask()];
-                self.push_everywhere(v_add_co_u32, Modifiers::default(), &[word(0), carries[0]], &[other[0], word(0)]);
-                self.push_everywhere(
-                    v_add_co_ci_u32,
-                    Modifiers::default(),
-                    &[word(1), carries[1]],
-                    &[other[1], word(1), carries[0]],
-                );
+                self.everywhere(v_add_co_u32, &[word(0), carries[0]], &[other[0], word(0)]);
+                self.everywhere(v_add_co_ci_u32, &[word(1), carries[1]], &[other[1], word(1), carries[0]]);
             }
             Combine::Pick64(compare) => {
                 let keep = self.new_mask();
-                self.push_everywhere(compare, Modifiers::default(), &[keep], &[total, whole]);
+                self.everywhere(compare, &[keep], &[total, whole]);
                 for (index, &other) in (0..).zip(other) {
-                    self.push_everywhere(
-                        v_cndmask_b32,
-                        Modifiers::default(),
-                        &[word(index)],
-                        &[other, word(index), keep],
-                    );
+                    self.everywhere(v_cndmask_b32, &[word(index)], &[other, word(index), keep]);
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Integer arithmetic of up to 32 bits.
 
 use prismc_ir::{Alu, Op as IrOp, Value};
-use prismc_machine::Operand;
+use prismc_machine::{Kind, Operand};
 
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Flags, Modifiers};
@@ -149,8 +149,7 @@ impl Selector<'_> {
             _ if is_shift(alu) => self.valu_on(opcode, &[self.shift_count(args[1]), args[0]]),
             _ => self.valu_on(opcode, args),
         };
-        if let (Alu::UAddSat | Alu::USubSat | Alu::SAddSat, prismc_machine::Kind::Op((_, mods))) =
-            (alu, &mut self.out.func[inst].kind)
+        if let (Alu::UAddSat | Alu::USubSat | Alu::SAddSat, Kind::Op((_, mods))) = (alu, &mut self.out.func[inst].kind)
         {
             mods.flags |= Flags::CLAMP;
         }
@@ -192,7 +191,7 @@ impl Selector<'_> {
             };
             // With three scalar sources, one would have to be copied.
             let sources = values.map(|value| self.operand(value));
-            if in_vgpr(sources[0]) || in_vgpr(sources[1]) || in_vgpr(sources[2]) {
+            if sources.into_iter().any(in_vgpr) {
                 return Some(self.valu(opcode, &sources));
             }
         }

@@ -145,13 +145,17 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// Runs both arms in turn, each with its lanes. Says whether any lane can get to the end.
     fn divergent_if(&mut self, id: RegionId, condition: Value) -> Result<bool> {
         let (region, jumps) = (&self.func.regions[id], self.usage.regions[id]);
         let is_empty = |arm: usize| self.func.blocks[region.arms[arm]].len() == 1;
         let ends_here = |arm: usize| self.func[self.func.terminator(region.arms[arm])].op == IrOp::Exit(id);
+        // No jump from further inside the arm comes to the region's end.
         let is_plain = |arm: usize| jumps.exits[arm] == u32::from(ends_here(arm));
+        // An arm that no lane comes back from, as in `if (c) break;`. It runs first.
         let guard = (0..2).find(|&arm| jumps.exits[arm] == 0 && is_plain(1 - arm));
         let first = guard.unwrap_or(usize::from(is_empty(0)));
+        // If the first arm ends with the lanes that it began with, the second can take the others without the condition.
         let keeps_exec = is_plain(first) && !jumps.loses_lanes;
 
         let (condition, negated) = self.condition(condition);

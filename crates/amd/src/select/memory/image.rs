@@ -34,6 +34,28 @@ fn modifiers(access: Access, dmask: u8) -> Modifiers {
     Modifiers { dmask, dim: dim(access), ..Modifiers::default() }
 }
 
+/// The opcode of a lookup through a sampler. `passes_lod` is false for a level of detail that is known to be zero.
+fn sample_opcode(op: ImageOp, passes_lod: bool) -> Option<Opcode> {
+    // The numbers are regular: each operand moves one as far as it moves that of `image_sample`.
+    let step = |variant: Opcode| variant.info().number - image_sample.info().number;
+    let step_for = |arg, variant| if op.args.has(arg) { step(variant) } else { 0 };
+    let first = match op.kind {
+        ImageKind::QueryLod => return Some(image_get_lod),
+        ImageKind::Gather(_) => image_gather4,
+        _ => image_sample,
+    };
+    let computed = step_for(ImageArg::Ddx, image_sample_d) + step_for(ImageArg::Bias, image_sample_b);
+    let level = if passes_lod {
+        step(image_sample_l)
+    } else if op.args.has(ImageArg::Lod) || (first == image_gather4 && computed == 0) {
+        step(image_sample_lz)
+    } else {
+        computed + step_for(ImageArg::MinLod, image_sample_cl)
+    };
+    let others = step_for(ImageArg::Offset, image_sample_o) + step_for(ImageArg::Reference, image_sample_c);
+    Opcode::from_number(Format::Mimg, first.info().number + level + others)
+}
+
 impl Selector<'_> {
     pub(in crate::select) fn image(&mut self, value: Value, op: ImageOp) -> Result<()> {
         let access @ Access { ty, .. } = Access::new(self.shader, value, op)?;
@@ -76,22 +98,12 @@ impl Selector<'_> {
         }
         address.extend(lod.or(access.get(MinLod)).map(|value| self.operand(value)));
 
-        // The opcode's number is made of fields: what it does, then offsets, comparison, and the kind of level.
-        let level = match (op.args.has(Ddx), op.args.has(Bias)) {
-            _ if lod.is_some() => 4,
-            _ if op.args.has(Lod) => 7,
-            (false, false) if matches!(op.kind, ImageKind::Gather(_)) => 7,
-            (gradients, bias) => 2 * u16::from(gradients) + 5 * u16::from(bias) + u16::from(op.args.has(MinLod)),
-        };
-        let variant = 0x10 * u16::from(op.args.has(Offset)) + 8 * u16::from(op.args.has(Reference)) + level;
-        let channels = self.read_channels(access.value);
-        let (number, dmask, channels) = match op.kind {
-            ImageKind::QueryLod => (image_get_lod.info().number, channels, channels),
-            ImageKind::Gather(component) => (image_gather4.info().number + variant, 1 << component, 0xf),
-            _ => (image_sample.info().number + variant, channels, channels),
-        };
-        let Some(opcode) = Opcode::from_number(Format::Mimg, number) else {
+        let Some(opcode) = sample_opcode(op, lod.is_some()) else {
             return unsupported("this combination of image operands");
+        };
+        let (dmask, channels) = match op.kind {
+            ImageKind::Gather(component) => (1 << component, 0xf),
+            _ => (self.read_channels(access.value), self.read_channels(access.value)),
         };
         let sources = self.image_sources(None, &address, &[descriptor, sampler]);
         self.read_texel(access.value, opcode, modifiers(access, dmask).with(Flags::PRIVATE), channels, &sources);

@@ -3,7 +3,7 @@
 use prismc_ir::{Builtin, Op as IrOp, Place, Shader, Slot, Space, Stage, Value};
 use prismc_machine::{BlockId, Constraint, Kind, Operand, Reg, Temp};
 
-use crate::abi::{InputSgpr, PixelInputs, StageAbi, UserSgpr};
+use crate::abi::{InputSgpr, Metadata, PixelInputs, StageAbi, UserSgpr};
 use crate::backend::{V0, sgprs, vgprs};
 use crate::select::usage::Usage;
 use crate::select::values::{Words, int};
@@ -13,11 +13,20 @@ use crate::select::{Result, Selector, unsupported};
 const SCRATCH_SGPRS: usize = 2;
 /// Push constants beyond this many words are loaded, so that they do not hold SGPRs from the start.
 const MAX_INLINE_WORDS: usize = 16;
+/// The user SGPRs that a vertex or fragment shader may want besides sets and push constants: the vertex buffer, the
+/// first vertex and instance, the draw and the view.
+const DRAW_SGPRS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct InputVgpr {
+    /// The input of a fragment shader that `index` counts from. In the other stages it counts from `v0`.
+    start: Option<PixelInputs>,
+    index: u32,
+}
 
 pub(in crate::select) struct Arguments {
     sgprs: Vec<(InputSgpr, Temp)>,
-    /// By number from an input of a fragment shader, or from `v0` in the other stages.
-    vgprs: Vec<(Option<PixelInputs>, u32, Temp)>,
+    vgprs: Vec<(InputVgpr, Temp)>,
     /// The words of the push constants that come in user SGPRs.
     inline_words: Vec<u32>,
     /// The words that have been fetched of each vertex attribute.
@@ -41,24 +50,19 @@ fn read_words(shader: &Shader, usage: &Usage, load: Value, offset: u32) -> impl 
 }
 
 impl Arguments {
-    pub(in crate::select) fn new(shader: &Shader, usage: &Usage) -> Self {
+    pub(in crate::select) fn new(shader: &Shader, usage: &Usage, metadata: &Metadata) -> Self {
         let bound =
             shader.vars.pairs().filter(|&(var, variable)| usage.vars[var].used && variable.space.has_descriptors());
         let mut sets: Vec<u32> = bound.map(|(_, variable)| variable.binding.set).collect();
         sets.sort_unstable();
         sets.dedup();
-        let room = match shader.stage {
-            Stage::Compute => {
-                16 - usage
-                    .inputs
-                    .iter()
-                    .filter(|slot| matches!(slot, Slot::Builtin(Builtin::NumWorkgroups, _)))
-                    .count()
-                    .min(3)
-            }
-            _ => 32 - 5,
+        let others = if shader.stage == Stage::Compute {
+            let is_grid_size = |slot: &&Slot| matches!(slot, Slot::Builtin(Builtin::NumWorkgroups, _));
+            usage.inputs.iter().filter(is_grid_size).take(3).count()
+        } else {
+            DRAW_SGPRS
         };
-        let room = room.saturating_sub(SCRATCH_SGPRS + sets.len());
+        let room = metadata.max_user_sgprs().saturating_sub(others + SCRATCH_SGPRS + sets.len());
 
         // Whole loads in program order, as far as they fit. If one does not, the pointer needs an SGPR too.
         let choose = |room: usize| {
@@ -93,20 +97,20 @@ impl Selector<'_> {
     }
 
     pub(super) fn input_vgpr(&mut self, number: u32) -> Operand {
-        self.vgpr_from(None, number)
+        self.vgpr(InputVgpr { start: None, index: number })
     }
 
     /// One of the VGPRs of a fragment shader's input.
     pub(in crate::select) fn pixel_input(&mut self, input: PixelInputs, index: u32) -> Operand {
-        self.vgpr_from(Some(input), index)
+        self.vgpr(InputVgpr { start: Some(input), index })
     }
 
-    fn vgpr_from(&mut self, start: Option<PixelInputs>, index: u32) -> Operand {
-        if let Some(&(.., temp)) = self.arguments.vgprs.iter().find(|known| (known.0, known.1) == (start, index)) {
+    fn vgpr(&mut self, input: InputVgpr) -> Operand {
+        if let Some(&(_, temp)) = self.arguments.vgprs.iter().find(|(known, _)| *known == input) {
             return temp.into();
         }
         let temp = self.out.temp(vgprs(1));
-        self.arguments.vgprs.push((start, index, temp));
+        self.arguments.vgprs.push((input, temp));
         temp.into()
     }
 
@@ -132,8 +136,13 @@ impl Selector<'_> {
                 compute.group_info = asked(InputSgpr::GroupInfo);
             }
             StageAbi::Fragment(fragment) => {
-                pixel_inputs =
-                    self.arguments.vgprs.iter().filter_map(|input| input.0).collect::<PixelInputs>().completed();
+                pixel_inputs = self
+                    .arguments
+                    .vgprs
+                    .iter()
+                    .filter_map(|(input, _)| input.start)
+                    .collect::<PixelInputs>()
+                    .completed();
                 fragment.inputs = pixel_inputs;
             }
             StageAbi::Vertex(_) => {}
@@ -144,7 +153,7 @@ impl Selector<'_> {
             let temps = self.arguments.sgprs.iter().filter(|(known, _)| *known == input);
             results.extend(temps.map(|&(_, temp)| fixed(temp, Reg(number as u16))));
         }
-        for &(start, index, temp) in &self.arguments.vgprs {
+        for &(InputVgpr { start, index }, temp) in &self.arguments.vgprs {
             let number = start.and_then(|start| pixel_inputs.vgpr(start)).unwrap_or(0) + index;
             results.push(fixed(temp, V0.offset(number as u16)));
         }
