@@ -234,7 +234,7 @@ impl VertexAbi {
 
 /// The contents of one position export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PositionExport {
+pub(crate) enum PositionExport {
     /// The clip-space position.
     Position,
     /// Point size, layer and viewport index.

@@ -16,7 +16,7 @@ pub struct Decoded {
 
 impl Decoded {
     /// Where a branch goes, in bytes. `None` for other instructions, and for a target before the code.
-    pub fn branch_target(&self) -> Option<u32> {
+    pub(crate) fn branch_target(&self) -> Option<u32> {
         self.inst.opcode.is_branch().then(|| (self.offset + 4).checked_add_signed(4 * self.inst.mods.imm))?
     }
 }

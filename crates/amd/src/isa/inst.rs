@@ -46,7 +46,7 @@ impl Inst {
     }
 
     /// An instruction that has only an immediate, such as `s_waitcnt`.
-    pub fn with_imm(opcode: Opcode, imm: i32) -> Inst {
+    pub(crate) fn with_imm(opcode: Opcode, imm: i32) -> Inst {
         Inst::new(opcode, &[], &[]).with(Modifiers::imm(imm))
     }
 
@@ -217,7 +217,7 @@ impl Inst {
     }
 
     /// The operands of a memory instruction, by role.
-    pub fn memory(&self) -> MemoryOperands {
+    pub(crate) fn memory(&self) -> MemoryOperands {
         let has_data = self.opcode.has(Traits::STORE.union(Traits::ATOMIC));
         let first = usize::from(has_data);
         let data_at = |index| if has_data { self.src(index) } else { Operand::Off };
@@ -258,7 +258,7 @@ impl Inst {
 
 /// See [`Inst::memory`]. Roles that the instruction lacks are [`Operand::Off`].
 #[derive(Clone, Copy, Debug)]
-pub struct MemoryOperands {
+pub(crate) struct MemoryOperands {
     /// What a store or atomic writes.
     pub data: Operand,
     /// The vector address; for images, the first.

@@ -181,7 +181,7 @@ impl Select {
         [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
 
     /// The lowest bit, and the number of bits.
-    pub const fn field(self) -> (u32, u32) {
+    pub(crate) const fn field(self) -> (u32, u32) {
         [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32)][self as usize]
     }
 }
@@ -222,13 +222,13 @@ impl Extension {
 }
 
 /// Values of [`Modifiers::slot`] for exports.
-pub mod export {
+pub(crate) mod export {
     pub(crate) const MRT0: u8 = 0;
     pub(crate) const MRTZ: u8 = 8;
     pub(crate) const NULL: u8 = 9;
     pub(crate) const POS0: u8 = 12;
     pub(crate) const PRIM: u8 = 20;
-    pub const PARAM0: u8 = 32;
+    pub(crate) const PARAM0: u8 = 32;
 }
 
 /// The fields of an instruction that hold no register. Fields that a format lacks stay at their defaults.
@@ -245,8 +245,8 @@ pub struct Modifiers {
     /// Read the source's upper half (packed: for the low result). Bit 3 writes the result's upper half.
     /// For `v_permlane*`, bit 0 is fetch-inactive and bit 1 is bound control.
     pub op_sel: u8,
-    /// Packed operations: the high result reads the source's upper half. Plain packed arithmetic **sets** these bits
-    /// (see [`Modifiers::packed`]). For `v_fma_mix*`: the source is an f16.
+    /// Packed operations: the high result reads the source's upper half. Plain packed arithmetic **sets** these bits.
+    /// For `v_fma_mix*`: the source is an f16.
     pub op_sel_hi: u8,
     pub omod: Omod,
     pub extension: Extension,
@@ -257,7 +257,7 @@ pub struct Modifiers {
     /// The channels of an image access or export.
     pub dmask: u8,
     pub dim: Dim,
-    /// The target of an [`export`], the attribute of an interpolation, or the data format of a typed buffer access.
+    /// The target of an export, the attribute of an interpolation, or the data format of a typed buffer access.
     pub slot: u8,
     /// The attribute's channel.
     pub channel: u8,
@@ -270,7 +270,7 @@ impl Modifiers {
     }
 
     /// Packed arithmetic on `sources` sources, low with low and high with high.
-    pub fn packed(sources: usize) -> Self {
+    pub(crate) fn packed(sources: usize) -> Self {
         Modifiers { op_sel_hi: (1 << sources) - 1, ..Self::default() }
     }
 

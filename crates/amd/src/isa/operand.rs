@@ -78,13 +78,13 @@ impl Reg {
     /// The number of ordinary SGPRs. vcc follows them.
     pub(crate) const SGPRS: u16 = 106;
     /// The size of a table with a place for every register.
-    pub const COUNT: usize = 512;
-    pub const VCC: Reg = Reg(106);
+    pub(crate) const COUNT: usize = 512;
+    pub(crate) const VCC: Reg = Reg(106);
     pub(crate) const VCC_HI: Reg = Reg(107);
     pub(crate) const M0: Reg = Reg(124);
     /// Reads as zero and ignores writes, at any size.
     pub(crate) const NULL: Reg = Reg(125);
-    pub const EXEC: Reg = Reg(126);
+    pub(crate) const EXEC: Reg = Reg(126);
     pub(crate) const EXEC_HI: Reg = Reg(127);
     pub(crate) const VCCZ: Reg = Reg(251);
     pub(crate) const EXECZ: Reg = Reg(252);
