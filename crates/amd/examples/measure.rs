@@ -22,13 +22,14 @@ fn measure(line: &str) -> Result<String, Failure> {
         }),
         other => return Err(format!("unknown stage {other}").into()),
     };
-    let metadata = Metadata { vgprs: vgprs.parse()?, lds_bytes: lds.parse()?, ..Metadata::new(stage, lanes.parse()?) };
+    let wave = isa::WaveSize::from_lanes(lanes.parse()?).ok_or("a wave has 32 or 64 lanes")?;
+    let metadata = Metadata { vgprs: vgprs.parse()?, lds_bytes: lds.parse()?, ..Metadata::new(stage, wave) };
     let mut code = Vec::new();
     for word in words {
         code.extend(u32::from_str_radix(word, 16)?.to_le_bytes());
     }
-    for decoded in isa::decode_all(&code, metadata.wave())? {
-        isa::check(&decoded.inst, metadata.wave())?;
+    for decoded in isa::decode_all(&code, wave)? {
+        isa::check(&decoded.inst, wave)?;
     }
     let statistics = stats::measure(&code, &metadata, None)?;
     Ok(statistics.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(","))

@@ -33,12 +33,12 @@ impl Occupancy {
             StageAbi::Vertex(_) => (VERTEX_GROUP, own_lds),
             StageAbi::Fragment(fragment) => {
                 let attributes = fragment.attributes.len() as u32 * ATTRIBUTE_LDS_BYTES;
-                (metadata.wave_size, own_lds + attributes.next_multiple_of(LDS_GRANULE))
+                (metadata.wave.lanes(), own_lds + attributes.next_multiple_of(LDS_GRANULE))
             }
         };
         let within_cu = lds > 0 || matches!(metadata.stage, StageAbi::Fragment(_));
         Occupancy {
-            lanes: metadata.wave_size,
+            lanes: metadata.wave.lanes(),
             shared_vgprs: metadata.shared_vgprs,
             group_size,
             simds: if within_cu { 2 } else { 4 },

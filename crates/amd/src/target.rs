@@ -91,7 +91,7 @@ impl Measurable for Binary {
     }
 
     fn subgroup_size(&self) -> u32 {
-        self.metadata.wave_size
+        self.metadata.wave.lanes()
     }
 
     fn statistics(&self, _: usize) -> Result<Vec<(&'static str, f64)>, TargetError> {
@@ -114,7 +114,7 @@ impl Executable for Binary {
     }
 
     fn listing(&self) -> Result<String, TargetError> {
-        Ok(isa::disassemble(&self.bytes, self.metadata.wave())?)
+        Ok(isa::disassemble(&self.bytes, self.metadata.wave)?)
     }
 
     fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError> {

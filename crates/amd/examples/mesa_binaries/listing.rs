@@ -66,16 +66,17 @@ impl<'a> Listing<'a> {
             Some("vertex") => self.vertex()?,
             _ => self.fragment(),
         };
+        let wave = WaveSize::from_lanes(statistic("subgroup")?).ok_or("a wave has 32 or 64 lanes")?;
         let descriptors = layout(&stage);
         let mut metadata = Metadata {
             vgprs: statistic("VGPRs")?,
             sgprs: statistic("SGPRs")?,
             float_mode: FloatMode::FLUSH_32,
             lds_bytes: statistic("LDS size")?,
-            scratch_bytes: statistic("Scratch size")? / statistic("subgroup")?,
+            scratch_bytes: statistic("Scratch size")? / wave.lanes(),
             user_sgprs,
             descriptors,
-            ..Metadata::new(stage, statistic("subgroup")?)
+            ..Metadata::new(stage, wave)
         };
         if self.text.contains("_shared_vgpr") {
             // The statistics leave these out: they are the last group of four that the code names.

@@ -28,8 +28,8 @@ pub(crate) const ATTRIBUTE_BYTES: u32 = 16;
 pub struct Metadata {
     /// The stage, with its inputs and outputs.
     pub stage: StageAbi,
-    /// Lanes in a wave: 32 or 64.
-    pub wave_size: u32,
+    /// The lanes in a wave.
+    pub wave: WaveSize,
     /// The code uses no VGPR at or above this number.
     pub vgprs: u32,
     /// In wave64, this many more VGPRs start at the next multiple of four. Lanes `n` and `n + 32` share their storage,
@@ -51,10 +51,10 @@ pub struct Metadata {
 
 impl Metadata {
     /// The metadata of a shader that uses no register, memory or descriptor yet.
-    pub fn new(stage: StageAbi, wave_size: u32) -> Self {
+    pub fn new(stage: StageAbi, wave: WaveSize) -> Self {
         Self {
             stage,
-            wave_size,
+            wave,
             vgprs: 0,
             shared_vgprs: 0,
             sgprs: 0,
@@ -64,11 +64,6 @@ impl Metadata {
             user_sgprs: Vec::new(),
             descriptors: DescriptorLayout::default(),
         }
-    }
-
-    /// The wave size as the instruction set knows it.
-    pub fn wave(&self) -> WaveSize {
-        if self.wave_size == 32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
     /// The SGPR that holds the first of [`Metadata::user_sgprs`].
@@ -391,7 +386,7 @@ mod tests {
     #[test]
     fn system_sgprs_follow_the_user_sgprs() {
         let compute = ComputeAbi { workgroup_size: [64, 1, 1], workgroup_id: [false, true, false], group_info: true };
-        let mut metadata = Metadata::new(StageAbi::Compute(compute), 64);
+        let mut metadata = Metadata::new(StageAbi::Compute(compute), WaveSize::Wave64);
         metadata.user_sgprs = vec![UserSgpr::Scratch(0), UserSgpr::Scratch(1), UserSgpr::DescriptorSet(0)];
         assert_eq!(metadata.sgpr(InputSgpr::ScratchOffset), None);
         metadata.scratch_bytes = 4;

@@ -67,7 +67,7 @@ impl Rdna2 {
             special: vec![VCC, VCC.offset(1), M0],
             widest_move: 2,
             swap_scratch: Some(machine::Reg(TEMPORARY.0)),
-            spill_area: SpillArea::Lanes { file: VGPR, lanes: metadata.wave_size as u8 },
+            spill_area: SpillArea::Lanes { file: VGPR, lanes: metadata.wave.lanes() as u8 },
         };
         let vector = FileInfo {
             name: "v",
@@ -81,7 +81,7 @@ impl Rdna2 {
             spill_area: SpillArea::Memory,
         };
         let registers = Registers { files: vec![scalar, vector], exec: Some(EXEC), flag: Some(SCC) };
-        Rdna2 { registers, passes: (metadata.wave_size / 32) as u8 }
+        Rdna2 { registers, passes: (metadata.wave.lanes() / 32) as u8 }
     }
 }
 

@@ -81,7 +81,7 @@ pub fn compile(shader: &Shader, wave: WaveSize, settings: &CodeSettings) -> Resu
     let allocation = settings.assign_registers(&mut function, &rdna2)?;
     let trace = settings.remarks.map(|_| Trace::record(&mut function, rdna2.registers()));
     let (sgpr, vgpr) = (SGPR.index(), VGPR.index());
-    let (mut program, copies) = emit::lower(&function, metadata.wave(), metadata.scratch_bytes)?;
+    let (mut program, copies) = emit::lower(&function, metadata.wave, metadata.scratch_bytes)?;
     // The hardware gives every wave all the SGPRs, so declaring the temporary pair at their end costs nothing.
     metadata.sgprs = u32::from(emit::TEMPORARY.0) + 2;
     let preloaded = if let StageAbi::Fragment(fragment) = &metadata.stage { fragment.inputs.vgpr_count() } else { 0 };

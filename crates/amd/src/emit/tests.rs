@@ -240,7 +240,7 @@ fn a_constant_address_points_at_the_data() {
 
 fn statistic(blocks: Vec<Block>, name: &str) -> u64 {
     let compute = ComputeAbi { workgroup_size: [64, 1, 1], ..Default::default() };
-    let metadata = Metadata { vgprs: 33, ..Metadata::new(StageAbi::Compute(compute), 64) };
+    let metadata = Metadata { vgprs: 33, ..Metadata::new(StageAbi::Compute(compute), WAVE) };
     let statistics = measure(&assembled(blocks, &[], &[]).bytes, &metadata, None).unwrap();
     statistics.iter().find(|&&(other, _)| other == name).unwrap().1
 }

@@ -62,13 +62,13 @@ impl Run<'_> {
     }
 
     fn run_workgroup(&mut self, abi: &ComputeAbi, id: [u32; 3], invocations: u32) -> Result<()> {
-        let wave_count = invocations.div_ceil(self.size.lanes());
+        let wave_count = invocations.div_ceil(self.metadata.wave.lanes());
         self.budget.spend(u64::from(self.metadata.lds_bytes) / 1024)?;
         let mut group = Group::new(self.metadata.lds_bytes, self.waves + 1, wave_count);
         let mut running = Vec::new();
         for index in 0..wave_count {
-            let first = index * self.size.lanes();
-            let live = low_lanes((invocations - first).min(self.size.lanes()));
+            let first = index * self.metadata.wave.lanes();
+            let live = low_lanes((invocations - first).min(self.metadata.wave.lanes()));
             let mut wave = self.launch(live, |input| match input {
                 InputSgpr::WorkgroupId(axis) => id[usize::from(axis)],
                 _ => wave_count | index << 6 | index << 20,

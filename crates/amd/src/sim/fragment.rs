@@ -153,7 +153,7 @@ impl Run<'_> {
             return Err(fault!("the hardware cannot launch a wave with only {:?}", abi.inputs));
         }
         let mut invocations = vec![None; triangle.pixel_count()];
-        for pixels in triangle.quads().as_flattened().chunks(self.size.lanes() as usize) {
+        for pixels in triangle.quads().as_flattened().chunks(self.metadata.wave.lanes() as usize) {
             let covered = (0..).zip(pixels).map(|(lane, pixel)| u64::from(pixel.covered) << lane).sum();
             let mut wave = self.launch(covered, |_| PRIMITIVE_MASK)?;
             wave.set_exec(Value::new(covered));

@@ -36,16 +36,15 @@ type Result<T> = std::result::Result<T, RunError>;
 
 /// Runs machine code on a workload. A fault names the byte offset and the instruction that broke a rule.
 pub fn simulate(code: &[u8], metadata: &Metadata, workload: &Workload) -> Result<Outcome> {
-    let size = check_metadata(metadata)?;
-    let program = Program::new(code, metadata, size)?;
+    check_metadata(metadata)?;
+    let program = Program::new(code, metadata)?;
     let device = Device::new(code, metadata, workload)?;
     let mut run = Run {
         metadata,
         workload,
-        size,
         program: &program,
         device,
-        budget: StepBudget(workload.step_limit / u64::from(size.lanes())),
+        budget: StepBudget(workload.step_limit / u64::from(metadata.wave.lanes())),
         waves: 0,
     };
     let invocations = match (&metadata.stage, &workload.launch) {
@@ -61,7 +60,6 @@ pub fn simulate(code: &[u8], metadata: &Metadata, workload: &Workload) -> Result
 struct Run<'a> {
     metadata: &'a Metadata,
     workload: &'a Workload,
-    size: WaveSize,
     program: &'a Program,
     device: Device,
     budget: StepBudget,
@@ -70,20 +68,19 @@ struct Run<'a> {
 }
 
 /// Checks that the hardware can launch what the metadata asks for.
-fn check_metadata(metadata: &Metadata) -> Result<WaveSize> {
-    let size =
-        WaveSize::from_lanes(metadata.wave_size).ok_or_else(|| fault!("waves of {} lanes", metadata.wave_size))?;
-    let shared_vgprs = if size == WaveSize::Wave64 { MAX_VGPRS.saturating_sub(metadata.vgprs) & !3 } else { 0 };
+fn check_metadata(metadata: &Metadata) -> Result<()> {
+    let shared_vgprs =
+        if metadata.wave == WaveSize::Wave64 { MAX_VGPRS.saturating_sub(metadata.vgprs) & !3 } else { 0 };
     let limits = [
         ("VGPRs", metadata.vgprs, MAX_VGPRS),
         ("shared VGPRs", metadata.shared_vgprs, shared_vgprs),
         ("SGPRs", metadata.sgprs, MAX_SGPRS),
         ("user SGPRs", metadata.user_sgprs.len() as u32, metadata.max_user_sgprs() as u32),
         ("bytes of LDS", metadata.lds_bytes, MAX_LDS_BYTES),
-        ("bytes of scratch", metadata.scratch_bytes, MAX_SCRATCH_BYTES_PER_WAVE / size.lanes()),
+        ("bytes of scratch", metadata.scratch_bytes, MAX_SCRATCH_BYTES_PER_WAVE / metadata.wave.lanes()),
     ];
     match limits.into_iter().find(|&(_, declared, limit)| declared > limit) {
         Some((what, declared, limit)) => Err(fault!("{declared} {what} are declared, and the limit is {limit}")),
-        None => Ok(size),
+        None => Ok(()),
     }
 }

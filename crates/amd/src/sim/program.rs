@@ -8,7 +8,7 @@ use super::scalar::ScalarOp;
 use super::waits::{Flight, Queue};
 use super::{Result, cross_lane, fault};
 use crate::abi::Metadata;
-use crate::isa::{self, Decoded, Format, Inst, Opcode, Operand, Reg, Traits, WaveSize, export};
+use crate::isa::{self, Decoded, Format, Inst, Opcode, Operand, Reg, Traits, export};
 
 /// Which part of the simulator runs an instruction.
 #[derive(Clone, Copy)]
@@ -50,11 +50,11 @@ pub(super) fn locate(error: RunError, offset: u32, inst: &Inst) -> RunError {
 }
 
 impl Program {
-    pub fn new(code: &[u8], metadata: &Metadata, size: WaveSize) -> Result<Program> {
-        let all = isa::decode_all(code, size).map_err(|error| fault!("{error}"))?;
+    pub fn new(code: &[u8], metadata: &Metadata) -> Result<Program> {
+        let all = isa::decode_all(code, metadata.wave).map_err(|error| fault!("{error}"))?;
         let step = |(index, decoded): (usize, &Decoded)| {
             let Decoded { offset, inst, .. } = *decoded;
-            isa::check(&inst, size).map_err(|illegal| fault!("at byte {offset:#x}: {illegal}"))?;
+            isa::check(&inst, metadata.wave).map_err(|illegal| fault!("at byte {offset:#x}: {illegal}"))?;
             let action = check_registers(&inst, metadata)
                 .and_then(|()| check_clause(&inst, &all[index + 1..]))
                 .and_then(|()| action(decoded, &all));

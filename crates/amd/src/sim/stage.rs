@@ -36,7 +36,7 @@ impl Run<'_> {
         // Clearing registers and scratch costs time too, even if the program is empty.
         self.budget.spend(u64::from(self.metadata.vgprs + self.metadata.scratch_bytes) / 16 + 1)?;
         self.waves += 1;
-        let mut wave = Wave::new(self.metadata, self.size, self.waves, live);
+        let mut wave = Wave::new(self.metadata, self.waves, live);
         for (number, input) in self.metadata.input_sgprs() {
             let word = match input {
                 InputSgpr::User(user) => self.user_sgpr(user),

@@ -83,7 +83,7 @@ impl Shader {
             sgprs: 40,
             user_sgprs: vec![UserSgpr::Scratch(0), UserSgpr::Scratch(1), UserSgpr::DescriptorSet(0)],
             descriptors: DescriptorLayout::new(bindings),
-            ..Metadata::new(stage, 64)
+            ..Metadata::new(stage, WaveSize::Wave64)
         };
         let mut workload = Workload::new(launch);
         let mut image = Image::new(ImageDim::D2, Format::R32Float, [2, 2, 1], None).with_levels(2);
@@ -121,7 +121,7 @@ impl Shader {
     }
 
     fn code(&self, body: &[Inst]) -> Vec<u8> {
-        let (mut code, size) = (Vec::new(), WaveSize::from_lanes(self.metadata.wave_size).unwrap());
+        let (mut code, size) = (Vec::new(), self.metadata.wave);
         for inst in self.prologue.iter().chain(body).chain(&[bare(s_endpgm, 0)]) {
             isa::encode(inst, size, &mut code).unwrap();
         }
@@ -403,7 +403,7 @@ fn a_vertex_shader_allocates_and_passes_its_primitives_through() {
 #[test]
 fn wave32_has_narrow_masks() {
     let mut shader = Shader::compute(64);
-    shader.metadata.wave_size = 32;
+    shader.metadata.wave = WaveSize::Wave32;
     let vcc = Operand::Reg(Reg::VCC, 1);
     let body = [op(v_cmp_gt_u32, vcc, &[k(36), v(0)]), op(v_mov_b32, v(5), &[vcc]), store(v(5))];
     let words = shader.words(&body);

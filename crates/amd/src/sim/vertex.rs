@@ -146,7 +146,7 @@ impl Run<'_> {
         if abi.clip_distances.saturating_add(abi.cull_distances) > MAX_DISTANCES {
             return Err(fault!("more than {MAX_DISTANCES} clip and cull distances are declared"));
         }
-        let (positions, wave_size) = (abi.position_exports(), self.size.lanes());
+        let (positions, wave_size) = (abi.position_exports(), self.metadata.wave.lanes());
         let mut invocations = Vec::new();
         for first_vertex in (0..draw.vertex_count).step_by(wave_size as usize) {
             let (group_start, before) =

@@ -32,12 +32,12 @@ pub(super) struct Wave {
 
 impl Wave {
     /// A wave with nothing in its registers.
-    pub fn new(metadata: &Metadata, size: WaveSize, number: u32, live: u64) -> Wave {
+    pub fn new(metadata: &Metadata, number: u32, live: u64) -> Wave {
         let first_shared_vgpr = metadata.vgprs.next_multiple_of(4) as usize;
-        let scratch_lanes = if metadata.scratch_bytes > 0 { size.lanes() as usize } else { 0 };
+        let scratch_lanes = if metadata.scratch_bytes > 0 { metadata.wave.lanes() as usize } else { 0 };
         Wave {
             number,
-            size,
+            size: metadata.wave,
             next: 0,
             live,
             mode: metadata.float_mode,

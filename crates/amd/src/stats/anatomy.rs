@@ -96,7 +96,7 @@ pub(super) fn anatomy(code: &[u8], metadata: &Metadata) -> Result<Anatomy, Decod
 
 /// In waves of 32, as the statistic counts them.
 fn steps(occupancy: &Occupancy, metadata: &Metadata) -> anatomy::Occupancy {
-    let scale = metadata.wave_size / 32;
+    let scale = metadata.wave.lanes() / 32;
     let (now, most) = (occupancy.waves(metadata.vgprs) * scale, MOST_WAVES * scale);
     let mut fewer = (1..metadata.vgprs).rev().map(|vgprs| (vgprs, occupancy.waves(vgprs) * scale));
     let next_step = fewer.find(|step| step.1 > now);

@@ -49,7 +49,7 @@ impl Foreign {
             let shuffles = matches!(opcode, Opcode::ds_swizzle_b32 | Opcode::ds_permute_b32 | Opcode::ds_bpermute_b32);
             opcode.format() == Format::Ds && !shuffles
         });
-        let metadata = Metadata::new(stage(&program, workgroup_size), wave.lanes());
+        let metadata = Metadata::new(stage(&program, workgroup_size), wave);
         Ok(Self {
             code: code.to_vec(),
             metadata: Metadata { vgprs: vgprs_used(&program), lds_bytes, ..metadata },
@@ -64,7 +64,7 @@ impl Measurable for Foreign {
     }
 
     fn subgroup_size(&self) -> u32 {
-        self.metadata.wave_size
+        self.metadata.wave.lanes()
     }
 
     fn statistics(&self, _: usize) -> Result<Vec<(&'static str, f64)>, TargetError> {

@@ -46,7 +46,7 @@ struct Timed {
 
 impl Timed {
     fn new(code: &[u8], metadata: &Metadata) -> Result<Self, DecodeError> {
-        let (wave, occupancy) = (metadata.wave(), Occupancy::new(metadata));
+        let (wave, occupancy) = (metadata.wave, Occupancy::new(metadata));
         let mut program = decode_all(code, wave)?;
         let code_size = program.last().map_or(0, |last| last.offset + last.size);
         drop_loop_tuning(&mut program);
@@ -61,7 +61,7 @@ impl Timed {
 
 /// Measures `code`, which may be another compiler's. Without `counters`, their statistics are left out.
 pub fn measure(code: &[u8], metadata: &Metadata, counters: Option<&Counters>) -> Result<Statistics, DecodeError> {
-    let wave = metadata.wave();
+    let wave = metadata.wave;
     let Timed { program, code_size, blocks, occupancy, estimate, latency_bound, .. } = Timed::new(code, metadata)?;
     let mut counts = Counts::default();
     blocks.iter().for_each(|block| counts.add_block(&program[block.insts.clone()]));

@@ -39,7 +39,7 @@ impl Layout {
 
     /// Notes the sizes in `metadata`, and gives the constant data.
     pub(super) fn finish(self, metadata: &mut Metadata) -> Result<Vec<u8>> {
-        self.variables.check(MAX_LDS_BYTES.into(), (MAX_SCRATCH_BYTES_PER_WAVE / metadata.wave_size).into())?;
+        self.variables.check(MAX_LDS_BYTES.into(), (MAX_SCRATCH_BYTES_PER_WAVE / metadata.wave.lanes()).into())?;
         metadata.lds_bytes = self.variables.shared_bytes as u32;
         metadata.scratch_bytes = self.variables.local_bytes as u32;
         Ok(self.variables.constant_data)

@@ -36,7 +36,7 @@ pub(super) fn initial_metadata(shader: &Shader, wave: WaveSize) -> Result<Metada
         Stage::Fragment => StageAbi::Fragment(Default::default()),
         _ => StageAbi::Compute(ComputeAbi { workgroup_size: shader.workgroup_size, ..Default::default() }),
     };
-    Ok(Metadata { descriptors: memory::descriptor_layout(shader), ..Metadata::new(stage, wave.lanes()) })
+    Ok(Metadata { descriptors: memory::descriptor_layout(shader), ..Metadata::new(stage, wave) })
 }
 
 impl Selector<'_> {
