@@ -93,6 +93,9 @@ pub struct ComputeAbi {
 
 impl ComputeAbi {
     pub const INLINE_WORDS: usize = 8;
+    /// Of one workgroup, at any width.
+    pub(crate) const MOST_INVOCATIONS: u32 = 1024;
+    pub(crate) const MOST_SHARED_BYTES: u32 = 64 << 10;
     /// The dwords `r0.1`, `r0.6` and `r0.7`.
     pub(crate) const WORKGROUP_ID: [u32; 3] = [4, 24, 28];
     /// The byte with the index of the thread in its workgroup.

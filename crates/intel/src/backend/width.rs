@@ -5,9 +5,7 @@ use prismc_machine::target::TargetError;
 use smallvec::SmallVec;
 
 use crate::Gpu;
-
-/// Of one workgroup on Xe2. DG2 has twice as many.
-const MOST_THREADS: u32 = 64;
+use crate::abi::ComputeAbi;
 
 // For 16 lanes, rounded from Mesa's cost model: a lookup, an operation's result, its issue, and the write of a colour.
 const SAMPLER_CYCLES: u32 = 780;
@@ -21,17 +19,16 @@ const CYCLES_SAVED_BY_DISCARD: u32 = 300;
 /// The width to lower a shader for. Unless the results depend on it, or it is `wanted`, the code may get another.
 pub fn subgroup_size(shader: &Shader, gpu: Gpu, wanted: Option<u32>) -> Result<u32, TargetError> {
     let (stage, invocations) = (shader.stage, shader.invocations());
+    if stage == Stage::Compute && invocations > ComputeAbi::MOST_INVOCATIONS {
+        return Err(TargetError::unsupported(format!("a workgroup of {invocations} invocations")));
+    }
     match wanted {
         Some(width) if possible(shader, gpu).any(|possible| possible == width) => Ok(width),
-        Some(width) if stage == Stage::Compute => {
-            Err(TargetError::unsupported(format!("a workgroup of {invocations} invocations in subgroups of {width}")))
-        }
         Some(width) => Err(TargetError::unsupported(format!("a subgroup size of {width} in the {stage} stage"))),
         None => {
             // Before the pressure is known, 16 lanes are the safe choice.
-            let widths = worthwhile(shader, gpu);
-            let chosen = widths.iter().find(|&&width| width <= 16 || stage == Stage::Compute).or(widths.last());
-            chosen.copied().ok_or_else(|| TargetError::unsupported(format!("a workgroup of {invocations} invocations")))
+            let is_safe = |&width: &u32| width <= 16 || stage == Stage::Compute;
+            Ok(worthwhile(shader, gpu).into_iter().find(is_safe).unwrap_or(gpu.native_width()))
         }
     }
 }
@@ -48,7 +45,7 @@ fn possible(shader: &Shader, gpu: Gpu) -> impl Iterator<Item = u32> {
         Stage::Vertex => width == gpu.native_width(),
         // Only the narrowest write to a render target can carry a stencil reference or a second colour.
         Stage::Fragment if writes_stencil || has_second_colour(shader) => width == gpu.native_width(),
-        _ => shader.invocations().div_ceil(width) <= MOST_THREADS * 16 / gpu.native_width(),
+        _ => true,
     })
 }
 

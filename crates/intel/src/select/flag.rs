@@ -3,11 +3,11 @@
 use prismc_ir::{Alu, Op as IrOp, Scalar, Value};
 use prismc_machine::BlockId;
 
-use super::Selector;
 use super::alu::{float_type, integer_type};
 use super::build::{Span, form};
 use super::source::{Source, int};
 use super::values::Words;
+use super::{LONGEST_CHAIN, Selector};
 use crate::isa::{Condition, Inst, Op, Operand, Place, Predicate, Type};
 
 /// The flag with a bit for each lane that is still a covered pixel, in a shader that needs one.
@@ -91,14 +91,15 @@ impl Selector<'_> {
     }
 
     /// Puts a `bool` in the flag, and gives the predicate under which it is true.
-    pub(super) fn set_flag(&mut self, value: Value, span: Span) -> Predicate {
-        if let Some(&[inner]) = self.func.alu_args(value, Alu::Not) {
-            let predicate = self.set_flag(inner, span);
-            return Predicate { invert: !predicate.invert, ..predicate };
+    pub(super) fn set_flag(&mut self, mut value: Value, span: Span) -> Predicate {
+        let mut predicate = Predicate::SET;
+        for _ in 0..LONGEST_CHAIN {
+            let Some(&[inner]) = self.func.alu_args(value, Alu::Not) else { break };
+            (value, predicate.invert) = (inner, !predicate.invert);
         }
-        self.test_into_flag(value, span, 4);
+        self.test_into_flag(value, span, LONGEST_CHAIN);
         self.flag.holds = Some((value, span, self.out.block));
-        Predicate::SET
+        predicate
     }
 
     /// A predicated comparison leaves the bits of other lanes as they are, which joins it with the one before.

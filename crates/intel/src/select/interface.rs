@@ -18,7 +18,6 @@ use crate::Gpu;
 use crate::abi::{ComputeAbi, Descriptor, Metadata, Placement, StageAbi, Uniform};
 use crate::backend::width::has_second_colour;
 
-const MOST_SHARED_BYTES: u64 = 64 << 10;
 /// Of a lane. With 32 of them, that is all the scratch memory that a thread can have.
 const MOST_LOCAL_BYTES: u64 = 64 << 10;
 
@@ -105,7 +104,7 @@ impl Interface {
         let mut used = IdVec::filled(shader.vars.len(), false);
         survey.resources.iter().for_each(|&(var, _)| used[var] = true);
         let variables = VariableLayout::new(shader, |var| used[var]);
-        variables.check(MOST_SHARED_BYTES, MOST_LOCAL_BYTES)?;
+        variables.check(ComputeAbi::MOST_SHARED_BYTES.into(), MOST_LOCAL_BYTES)?;
         let stage = match shader.stage {
             Stage::Compute => StageAbi::Compute(ComputeAbi {
                 workgroup_size: shader.workgroup_size,

@@ -47,6 +47,12 @@ impl Envelope {
     pub fn new(message: Message, bound: Bound, reads: u8, writes: u8) -> Self {
         Self { message, surface: bound.scalar, sampler: None, reads, writes }
     }
+
+    /// Whether others can see what it does. A volatile load has `writes` only to keep its place, and helpers need its result.
+    fn has_effect(&self) -> bool {
+        let is_load = matches!(self.message, Message::Lsc(lsc) if lsc.access.is_load());
+        !is_load && self.writes & (state::MEMORY | state::OUTPUTS) != 0
+    }
 }
 
 /// A payload, and its registers in one message.
@@ -154,7 +160,7 @@ impl Selector<'_> {
         let dst = if response.is_some() { Operand::grf(0, Type::Ud) } else { Operand::NONE };
         let mut inst = Inst { op: Op::Send(send), dst, ..shape };
         // The hardware does not keep helpers, or pixels that were discarded, from having effects.
-        if self.interface.tracks_coverage && !inst.no_mask && envelope.writes & (state::MEMORY | state::OUTPUTS) != 0 {
+        if self.interface.tracks_coverage && !inst.no_mask && envelope.has_effect() {
             (inst.predicate, inst.flag) = (Some(Predicate::SET), COVERED);
         }
         let coverage = if self.shader.stage == Stage::Fragment { state::COVERAGE } else { 0 };

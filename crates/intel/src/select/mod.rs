@@ -39,6 +39,10 @@ use source::Source;
 
 pub(crate) use interface::Interface;
 
+/// How many negations, absolute values or joined comparisons one instruction looks through. Code that was not optimized
+/// can have any number in a row.
+const LONGEST_CHAIN: u32 = 4;
+
 /// Where values are kept that are the same for all lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Uniforms {

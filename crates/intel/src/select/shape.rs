@@ -29,7 +29,7 @@ pub(super) struct Shape {
 
 pub(super) struct Shapes {
     pub regions: IdVec<RegionId, Shape>,
-    /// Whether a value may need a dword for each lane. It errs towards yes.
+    /// Whether a value may need a dword for each lane. It errs towards yes, and is worked out only if there is a loop.
     pub varies: IdVec<Value, bool>,
 }
 
@@ -39,7 +39,7 @@ impl Shapes {
         let regions = IdVec::filled(func.regions.len(), Shape::default());
         let mut shapes = Self { regions, varies: IdVec::filled(func.insts.len(), false) };
         shapes.find_jumps(func, Function::BODY, None);
-        if shapes.regions.iter().any(|shape| shape.continues > 0) {
+        if shapes.regions.iter().any(|shape| shape.form == Form::Loop) {
             while shapes.spread(shader, Function::BODY) {}
         }
         shapes

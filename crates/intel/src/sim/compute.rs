@@ -7,9 +7,6 @@ use super::thread::{Executor, State, Thread};
 use super::{Result, Run, fault, low_lanes};
 use crate::abi::{ComputeAbi, StageAbi};
 
-const MOST_INVOCATIONS: u32 = 1024;
-const MOST_SHARED_BYTES: u32 = 64 << 10;
-
 fn invocations(abi: &ComputeAbi) -> u32 {
     abi.workgroup_size.into_iter().fold(1, u32::saturating_mul)
 }
@@ -17,7 +14,9 @@ fn invocations(abi: &ComputeAbi) -> u32 {
 impl Run<'_> {
     pub(super) fn dispatch(&mut self, abi: &ComputeAbi, groups: [u32; 3]) -> Result<()> {
         let size = abi.workgroup_size;
-        if !(1..=MOST_INVOCATIONS).contains(&invocations(abi)) || abi.shared_bytes > MOST_SHARED_BYTES {
+        if !(1..=ComputeAbi::MOST_INVOCATIONS).contains(&invocations(abi))
+            || abi.shared_bytes > ComputeAbi::MOST_SHARED_BYTES
+        {
             let shared = abi.shared_bytes;
             return Err(fault!("a workgroup of {size:?} with {shared} shared bytes cannot be launched"));
         }

@@ -64,10 +64,6 @@ pub(super) fn elements(access: Access) -> impl Iterator<Item = u32> + Clone {
     (0..64 - mask.leading_zeros()).filter(move |index| mask >> index & 1 != 0)
 }
 
-pub(super) fn is_load(access: Access) -> bool {
-    matches!(access, Access::Load(_) | Access::LoadChannels(_))
-}
-
 impl Executor<'_, '_> {
     pub(super) fn access_memory(&mut self, lsc: &Lsc, request: &Request) -> Result<Reply> {
         let space = self.space(lsc, request)?;
@@ -88,7 +84,7 @@ impl Executor<'_, '_> {
             _ if lsc.is_block || count > 1 => 4,
             _ => 1,
         };
-        if !is_load(lsc.access) && space != Space::Scratch && lsc.access != Access::Atomic(Atomic::Load) {
+        if !lsc.access.is_load() && space != Space::Scratch && lsc.access != Access::Atomic(Atomic::Load) {
             self.check_writers(request.lanes)?;
         }
         let mut reply = Reply::new();
@@ -161,7 +157,7 @@ impl Executor<'_, '_> {
         let given = request.read(&self.thread.registers, lane * bytes, bytes)?.defined();
         match given.map(|address| address.wrapping_add_signed(lsc.offset.into()) & ALL >> (64 - 8 * bytes)) {
             Some(address) if address.is_multiple_of(alignment.into()) => Ok(Some(address)),
-            Some(address) if !is_load(lsc.access) => Err(fault!("the address {address:#x} is not aligned")),
+            Some(address) if !lsc.access.is_load() => Err(fault!("the address {address:#x} is not aligned")),
             _ => Ok(None),
         }
     }

@@ -5,7 +5,7 @@ use prismc_workload::{Image, TexelAddress};
 
 use super::alu::UNDEFINED;
 use super::device::Bound;
-use super::memory::{atomic_result, elements, is_load};
+use super::memory::{atomic_result, elements};
 use super::message::{Reply, Request};
 use super::thread::Executor;
 use super::{Result, fault, lanes};
@@ -47,7 +47,7 @@ impl Executor<'_, '_> {
         start: u32,
         served: u32,
     ) -> Result<Reply> {
-        if !is_load(access) {
+        if !access.is_load() {
             self.check_writers(served)?;
         }
         let slot = match self.run.device.surface(surface, request.handle)? {
@@ -57,7 +57,7 @@ impl Executor<'_, '_> {
         };
         let (registers, row) = (&self.thread.registers, self.row_bytes(self.inst.lanes, 4));
         let mut image = slot.and_then(|slot| self.run.device.images.get_mut(&slot));
-        let data = if is_load(access) { request.payload_bytes() } else { request.first.len() as u32 };
+        let data = if access.is_load() { request.payload_bytes() } else { request.first.len() as u32 };
         let mut reply = Reply::new();
         for lane in lanes(served) {
             let coordinate = |index: u32| match start + index * row + 4 * lane {
@@ -86,7 +86,7 @@ fn access_texel(
     datum: &dyn Fn(u32) -> Result<Value>,
 ) -> Result<Option<[u32; 4]>> {
     let Some(address) = texel_address(image, coordinate) else {
-        return if is_load(access) { Ok(None) } else { Err(fault!("a coordinate is undefined")) };
+        return if access.is_load() { Ok(None) } else { Err(fault!("a coordinate is undefined")) };
     };
     let old = image.read(address);
     let mut new = [UNDEFINED; 4];
@@ -95,7 +95,7 @@ fn access_texel(
             let operand = |index: u32| if index < atomic.operands() { datum(index) } else { Ok(Value::new(0)) };
             new[0] = atomic_result(atomic, 4, Word::new(old[0]).into(), [operand(0)?, operand(1)?]);
         }
-        _ if is_load(access) => return Ok(Some(old)),
+        _ if access.is_load() => return Ok(Some(old)),
         _ => (0..)
             .zip(elements(access))
             .try_for_each(|(index, channel)| datum(index).map(|it| new[channel as usize] = it))?,

@@ -8,12 +8,12 @@ use prismc_machine::anatomy::{Anatomy, Instruction, Occupancy, RegisterFile, Res
 
 use super::{Measured, counts, cycles, syncs};
 use crate::Gpu;
+use crate::abi::ComputeAbi;
 use crate::isa::Op;
 use crate::timing::{Timing, UNIT_NAMES};
 
 /// Those that take turns on one vector engine.
 const THREADS: f64 = 8.0;
-const SHARED_BYTES: u32 = 64 * 1024;
 
 impl Measured<'_> {
     fn instructions(&self, runs: &[f64]) -> Vec<Instruction> {
@@ -76,7 +76,7 @@ impl Measured<'_> {
                 code_bytes: self.code_bytes(),
                 scratch_bytes: self.own.map(|binary| binary.metadata.scratch_bytes.div_ceil(self.width)),
                 shared_bytes: self.shared_bytes(),
-                available_shared_bytes: SHARED_BYTES,
+                available_shared_bytes: ComputeAbi::MOST_SHARED_BYTES,
                 workgroup_size: self.compute().map(|compute| compute.workgroup_size),
             },
             profile: None,

@@ -51,6 +51,12 @@ pub enum Access {
     Atomic(Atomic),
 }
 
+impl Access {
+    pub(crate) const fn is_load(self) -> bool {
+        matches!(self, Self::Load(_) | Self::LoadChannels(_))
+    }
+}
+
 coded! {
     DataSize {
         D8 = 0 "d8",

@@ -4,16 +4,21 @@ use prismc_ir::{Alu, Interpolation, Op as IrOp, Slot, Stage, Value};
 
 use super::float_type;
 use crate::isa::{Condition, Inst, Math, Op};
-use crate::select::Selector;
 use crate::select::build::form;
 use crate::select::source::Source;
+use crate::select::{LONGEST_CHAIN, Selector};
 
 impl Selector<'_> {
     /// A float, with the negations and absolute values before it as modifiers.
     pub(in crate::select) fn float_source(&self, value: Value) -> Source {
+        self.with_modifiers(value, LONGEST_CHAIN)
+    }
+
+    fn with_modifiers(&self, value: Value, most: u32) -> Source {
+        let inner = || self.with_modifiers(self.func.args(value)[0], most - 1);
         match self.func[value].op {
-            IrOp::Alu(Alu::FNeg) => self.float_source(self.func.args(value)[0]).negated(),
-            IrOp::Alu(Alu::FAbs) => self.float_source(self.func.args(value)[0]).absolute(),
+            IrOp::Alu(Alu::FNeg) if most > 0 => inner().negated(),
+            IrOp::Alu(Alu::FAbs) if most > 0 => inner().absolute(),
             _ => self.word(value).typed(float_type(self.func.ty(value))),
         }
     }

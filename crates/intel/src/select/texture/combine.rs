@@ -42,8 +42,8 @@ impl Selector<'_> {
         let ty = self.shader.image_type(op.image)?;
         let [index, coordinate] =
             [ImageArg::ImageIndex, ImageArg::Coord].map(|name| op.args.get(self.func.args(value), name));
-        let suits =
-            op.kind == ImageKind::Fetch && ty.dim == Dim::Buffer && ty.scalar.bits() <= 32 && !self.is_defined(value);
+        let is_plain = op.kind == ImageKind::Fetch && !op.args.has(ImageArg::Offset);
+        let suits = is_plain && ty.dim == Dim::Buffer && ty.scalar.bits() <= 32 && !self.is_defined(value);
         Some(((op.image, index), coordinate.filter(|&it| suits && self.func.ty(it).scalar.bits() == 32)?))
     }
 
