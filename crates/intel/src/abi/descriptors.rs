@@ -59,73 +59,7 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
+    /// The entries of the binding table.
     pub(crate) const SURFACES: u32 = 240;
     pub(crate) const SAMPLERS: u32 = 128;
-
-    /// The place of a binding. One that has none yet gets the next entries of its table, or if they would not suffice,
-    /// the next handles of its set.
-    pub fn place(&mut self, set: u32, binding: u32, descriptor: Descriptor, count: u32) -> Placement {
-        let is_same = |placed: &&PlacedBinding| {
-            (placed.set, placed.binding, placed.descriptor) == (set, binding, descriptor) && placed.count >= count
-        };
-        if let Some(placed) = self.bindings.iter().find(is_same) {
-            return placed.placement;
-        }
-        let is_sampler = descriptor == Descriptor::Sampler;
-        // The last surface is kept for the constants.
-        let capacity = if is_sampler { Self::SAMPLERS } else { Self::SURFACES - 1 };
-        let first = self.table_length(is_sampler);
-        let placement = match first.saturating_add(count) <= capacity {
-            true => Placement::Table(first),
-            false => Placement::Bindless(self.end_of_handles(set, is_sampler)),
-        };
-        self.bindings.push(PlacedBinding { set, binding, descriptor, count, placement });
-        placement
-    }
-
-    /// The entry for the tables of constants, which is added if there is none.
-    pub(crate) fn place_constants(&mut self) -> u32 {
-        let next = self.table_length(false);
-        *self.constants.get_or_insert(next)
-    }
-
-    fn of_kind(&self, is_sampler: bool) -> impl Iterator<Item = &PlacedBinding> {
-        self.bindings.iter().filter(move |placed| (placed.descriptor == Descriptor::Sampler) == is_sampler)
-    }
-
-    fn table_length(&self, is_sampler: bool) -> u32 {
-        let reserved = self.constants.map_or(self.render_targets, |entry| entry + 1);
-        let ends = self.of_kind(is_sampler).filter_map(|placed| match placed.placement {
-            Placement::Table(first) => Some(first + placed.count),
-            Placement::Bindless(_) => None,
-        });
-        ends.fold(if is_sampler { 0 } else { reserved }, u32::max)
-    }
-
-    fn end_of_handles(&self, set: u32, is_sampler: bool) -> u32 {
-        let ends = self.of_kind(is_sampler).filter_map(|placed| match placed.placement {
-            Placement::Bindless(offset) if placed.set == set => {
-                Some(offset.saturating_add(placed.count.saturating_mul(placed.descriptor.handle_stride())))
-            }
-            _ => None,
-        });
-        ends.fold(0, u32::max)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_overflows_a_table_is_bindless() {
-        let mut descriptors = Descriptors { render_targets: 2, ..Descriptors::default() };
-        assert_eq!(descriptors.place(0, 0, Descriptor::Image, 200), Placement::Table(2));
-        assert_eq!(descriptors.place(0, 0, Descriptor::Sampler, 100), Placement::Table(0));
-        assert_eq!(descriptors.place_constants(), 202);
-        assert_eq!(descriptors.place(1, 0, Descriptor::Buffer, 50), Placement::Bindless(0));
-        assert_eq!(descriptors.place(1, 1, Descriptor::Image, 50), Placement::Bindless(50 * 64));
-        assert_eq!(descriptors.place(1, 2, Descriptor::Buffer, 1), Placement::Table(203));
-        assert_eq!(descriptors.place(0, 0, Descriptor::Image, 200), Placement::Table(2));
-    }
 }

@@ -7,7 +7,7 @@ use prismc_machine as machine;
 use super::expand::{Expander, UNIT};
 use crate::Gpu;
 use crate::abi::SCRATCH_SURFACE;
-use crate::isa::{Access, DataSize, Inst, Lengths, Lsc, Message, Op, Operand, Send, Surface, Type, Unit};
+use crate::isa::{Access, Inst, Lengths, Lsc, Message, Op, Operand, Send, Surface, Type, Unit};
 
 /// For the surface, each lane's offset in a slot, and the addresses of one message.
 pub(super) fn reserved_registers(gpu: Gpu, width: u32) -> u32 {
@@ -51,9 +51,7 @@ impl Expander<'_> {
             true => (Access::Store(1), Lengths { response: 0, first: rows, second: rows }),
             false => (Access::Load(1), Lengths { response: rows, first: rows, second: 0 }),
         };
-        let (unit, data) = (Unit::Global, DataSize::D32);
-        let lsc =
-            Lsc { unit, access, surface: Surface::State, address_bytes: 4, data, is_block: false, cache: 0, offset: 0 };
+        let lsc = Lsc::new(Unit::Global, access, Surface::State);
         let op = Op::Send(Send::new(gpu, Message::Lsc(lsc), lengths));
         for index in 0..value.size() {
             let start = self.selected.metadata.scratch_bytes + (slot + u32::from(index)) * 4 * width;

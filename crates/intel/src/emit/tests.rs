@@ -27,8 +27,7 @@ impl Builder {
     }
 
     fn memory(&self, access: Access, address_bytes: u8, lanes: u8, to: Option<u32>, from: u32) -> Inst {
-        let (unit, surface, data) = (Unit::Global, Surface::Flat, DataSize::D32);
-        let message = Lsc { unit, access, surface, address_bytes, data, is_block: false, cache: 0, offset: 0 };
+        let message = Lsc { address_bytes, ..Lsc::new(Unit::Global, access, Surface::Flat) };
         self.send(Message::Lsc(message), lanes, to, from)
     }
 

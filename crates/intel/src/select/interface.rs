@@ -3,19 +3,20 @@
 use std::cell::OnceCell;
 
 use prismc_ir::{
-    Builtin, Dim, Divergence, Function, IdVec, ImageKind, Interpolation, MemoryKinds, Op, Sampling, Shader, Slot,
-    Space, Stage, Var,
+    Builtin, Divergence, Function, IdVec, ImageKind, Interpolation, MemoryKinds, Op, Sampling, Shader, Slot, Space,
+    Stage, Var,
 };
 use prismc_machine::target::CodeSettings;
-use prismc_machine::variables::{RUNTIME_ARRAY_LENGTH, VariableLayout};
+use prismc_machine::variables::VariableLayout;
 
+use super::placement::Placements;
 use super::pushed::{self, Pushed};
 use super::shape::Shapes;
 use super::stage::{fragment_inputs, vertex_abi};
 use super::usage::Usage;
 use super::{Result, unsupported};
 use crate::Gpu;
-use crate::abi::{ComputeAbi, Descriptor, Metadata, Placement, StageAbi, Uniform};
+use crate::abi::{ComputeAbi, Metadata, StageAbi, Uniform};
 use crate::backend::width::has_second_colour;
 
 /// Of a lane. With 32 of them, that is all the scratch memory that a thread can have.
@@ -31,8 +32,7 @@ pub(crate) struct Interface {
     /// Few shaders need it.
     pub(super) divergence: OnceCell<Divergence>,
     pub(super) pushed: Pushed,
-    /// Of each variable's surface, and of its sampler.
-    pub(super) placements: IdVec<Var, [Option<Placement>; 2]>,
+    pub(super) placements: Placements,
     /// Whether a fragment shader keeps the covered pixels in a flag.
     pub(super) tracks_coverage: bool,
     /// The kinds of memory that it writes.
@@ -119,17 +119,11 @@ impl Interface {
         };
         let mut metadata = Metadata::new(gpu, gpu.native_width(), stage);
         if shader.stage == Stage::Fragment {
-            let location = |slot: &Slot| if let Slot::Location(location, _) = *slot { u32::from(location) } else { 0 };
-            metadata.descriptors.render_targets = survey.outputs.iter().map(location).max().unwrap_or(0) + 1;
-            if metadata.descriptors.render_targets > 8 {
-                return unsupported("a colour at a location above 7");
-            } else if has_second_colour(shader) && std::mem::replace(&mut metadata.descriptors.render_targets, 1) > 2 {
-                return unsupported("a second blend source beside other colours");
-            }
+            metadata.descriptors.render_targets = render_targets(shader, &survey)?;
         }
         let mut from_driver = Vec::from_iter(survey.components_of(Builtin::NumWorkgroups).map(Uniform::WorkgroupCount));
         from_driver.extend(survey.components_of(Builtin::ViewIndex).map(|_| Uniform::ViewIndex));
-        let placements = place_descriptors(shader, &survey, &mut metadata, &mut from_driver);
+        let placements = Placements::new(shader, &survey.resources, &mut metadata.descriptors, &mut from_driver);
         let usage = Usage::new(&shader.func);
         let pushed = pushed::choose(shader, &usage, &mut metadata, from_driver, settings.runs("push-uniforms"))?;
         let tracks_coverage = shader.stage == Stage::Fragment
@@ -148,37 +142,13 @@ impl Interface {
     }
 }
 
-fn place_descriptors(
-    shader: &Shader,
-    survey: &Survey,
-    metadata: &mut Metadata,
-    from_driver: &mut Vec<Uniform>,
-) -> IdVec<Var, [Option<Placement>; 2]> {
-    let mut placements = IdVec::filled(shader.vars.len(), [None; 2]);
-    for &(var, is_sampler) in &survey.resources {
-        let (variable, placement) = (&shader.vars[var], &mut placements[var][usize::from(is_sampler)]);
-        let descriptor = match variable.space {
-            _ if placement.is_some() => continue,
-            Space::Constant => {
-                *placement = Some(Placement::Table(metadata.descriptors.place_constants()));
-                continue;
-            }
-            Space::Uniform | Space::Storage => Descriptor::Buffer,
-            Space::Resource if is_sampler => Descriptor::Sampler,
-            Space::Resource => Descriptor::Image,
-            _ => continue,
-        };
-        let (set, binding) = (variable.binding.set, variable.binding.binding);
-        let count = shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(RUNTIME_ARRAY_LENGTH));
-        if let Placement::Bindless(_) = placement.insert(metadata.descriptors.place(set, binding, descriptor, count)) {
-            let handles = if is_sampler { Uniform::SamplerHandles(set) } else { Uniform::SurfaceHandles(set) };
-            from_driver.extend((!from_driver.contains(&handles)).then_some(handles));
-        }
+/// How many entries of the binding table a fragment shader's colours take.
+fn render_targets(shader: &Shader, survey: &Survey) -> Result<u32> {
+    let location = |slot: &Slot| if let Slot::Location(location, _) = *slot { u32::from(location) } else { 0 };
+    match (survey.outputs.iter().map(location).max().unwrap_or(0), has_second_colour(shader)) {
+        (8.., _) => unsupported("a colour at a location above 7"),
+        (2.., true) => unsupported("a second blend source beside other colours"),
+        (_, true) => Ok(1),
+        (last, false) => Ok(last + 1),
     }
-    placements
-}
-
-/// Whether an image is read through the sampler, and not with typed messages.
-pub(super) fn is_sampled(image: prismc_ir::ImageType) -> bool {
-    !image.storage || image.dim == Dim::Subpass
 }

@@ -2,34 +2,24 @@
 
 use std::ops::Range;
 
-use prismc_ir::{Stage, Value, Var};
+use prismc_ir::Stage;
 use prismc_machine::{self as machine, Kind, Temp};
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::bind::Bound;
 use super::build::{Assembly, form, form_in_rows};
 use super::flag::COVERED;
-use super::source::{Source, int, payload};
+use super::source::{Source, int};
 use super::values::Words;
 use crate::Gpu;
-use crate::abi::{Descriptor, Placement, Uniform};
+
 use crate::backend::description::{LANES, Operation, lanes, rows, state};
 use crate::backend::partition::widest_part;
 use crate::isa::{Inst, Lengths, Message, Op, Operand, Predicate, Region, Send, Surface, Type};
 
 /// The bits of a descriptor with the indices of a surface and a sampler.
 const INDEX_BITS: u32 = 0xfff;
-
-/// A surface, and the scalar that completes it: an index to add to its entry in the table, or its handle.
-#[derive(Clone, Copy)]
-pub(super) struct Bound {
-    pub surface: Surface,
-    pub scalar: Option<Source>,
-}
-
-impl Bound {
-    pub const FLAT: Self = Self { surface: Surface::Flat, scalar: None };
-}
 
 /// What a message needs beside its payloads.
 #[derive(Clone, Copy)]
@@ -68,54 +58,6 @@ impl Selector<'_> {
     /// The registers that a dword for each of those takes.
     pub(super) fn unit_registers(&self) -> u8 {
         self.message_lanes() / self.gpu.native_width() as u8
-    }
-
-    pub(super) fn pushed(&self, uniform: Uniform) -> Option<Source> {
-        self.interface.pushed.get(&uniform).map(|&index| payload(self.metadata.uniform(index), Type::Ud))
-    }
-
-    pub(super) fn driver_value(&self, uniform: Uniform) -> Source {
-        self.pushed(uniform).expect("the interface has what the shader needs from the driver")
-    }
-
-    /// The element of an array of descriptors, which all lanes agree on.
-    pub(super) fn element(&mut self, index: Option<Value>) -> Source {
-        index.map_or(int(0), |index| self.first_lane(self.word(index)))
-    }
-
-    /// The bindless handle of an element, where the first is at `offset`.
-    pub(super) fn handle(&mut self, handles: Uniform, offset: u32, element: Source, stride: u32) -> Source {
-        let start = self.driver_value(handles);
-        match element.constant() {
-            Some(index) => self.scalar(Op::Add, &[start, int(offset.wrapping_add(index.wrapping_mul(stride)))]),
-            None => {
-                let (first, step) = (
-                    self.scalar(Op::Add, &[start, int(offset)]),
-                    self.scalar(Op::Shl, &[element, int(stride.ilog2())]),
-                );
-                self.scalar(Op::Add, &[first, step])
-            }
-        }
-    }
-
-    pub(super) fn bind(&mut self, var: Var, index: Option<Value>) -> Bound {
-        let element = self.element(index);
-        match (self.interface.placements[var][0].expect("every surface in use is placed"), element.constant()) {
-            (Placement::Table(first), Some(index)) => {
-                let last = self
-                    .shader
-                    .descriptor_array(var)
-                    .and_then(|array| array.1)
-                    .map_or(index, |length| length.saturating_sub(1));
-                Bound { surface: Surface::Table(first.wrapping_add(index.min(last)) as u8), scalar: None }
-            }
-            (Placement::Table(first), None) => Bound { surface: Surface::Table(first as u8), scalar: Some(element) },
-            (Placement::Bindless(offset), _) => {
-                let handles = Uniform::SurfaceHandles(self.shader.vars[var].binding.set);
-                let handle = self.handle(handles, offset, element, Descriptor::Image.handle_stride());
-                Bound { surface: Surface::Bindless, scalar: Some(handle) }
-            }
-        }
     }
 
     /// Makes the `send` take what is not constant from `a0`, and gives the scalars that are combined with the rest there.

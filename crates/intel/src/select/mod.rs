@@ -9,12 +9,14 @@
 //! - A 64-bit integer is two dwords. There are no 64-bit floats.
 
 mod alu;
+mod bind;
 mod build;
 mod control;
 mod flag;
 mod interface;
 mod memory;
 mod message;
+mod placement;
 mod pushed;
 mod shape;
 mod source;

@@ -5,12 +5,14 @@ use std::ops::Range;
 
 use prismc_ir::{Function, Op, Place, Shader, Space, Stage, Value};
 use prismc_workload::Slot;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::source::{Source, payload};
 use super::usage::Usage;
 use super::values::{word_count, words_in_component};
-use super::{Result, unsupported};
+use super::{Result, Selector, unsupported};
 use crate::abi::{ComputeAbi, Metadata, Uniform};
+use crate::isa::Type;
 
 /// Ranges are made of these many words.
 const CHUNK: u32 = 8;
@@ -45,6 +47,7 @@ pub(super) fn words_read(
     Some(used.map(move |word| (word, uniform(first + word as u32))))
 }
 
+/// Sets the metadata's uniforms: the `words` that only the driver has, then push constants, then ranges of buffers.
 pub(super) fn choose(
     shader: &Shader,
     usage: &Usage,
@@ -52,7 +55,8 @@ pub(super) fn choose(
     mut words: Vec<Uniform>,
     pushes_buffers: bool,
 ) -> Result<Pushed> {
-    let (mut constants, mut chunks, mut needs_address) = (Vec::new(), BTreeMap::new(), false);
+    let (mut constants, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut chunks, mut needs_address) = (BTreeMap::new(), false);
     shader.func.walk(Function::BODY, &mut |value| {
         let Op::Load(Place::Bytes { var, .. }) = shader.func[value].op else { return };
         let Some(read) = words_read(shader, usage, value) else {
@@ -61,7 +65,7 @@ pub(super) fn choose(
         for (_, word) in read {
             match word {
                 Uniform::Buffer(slot, word) => *chunks.entry((slot, word / CHUNK)).or_insert(0) += 1,
-                _ => constants.extend((!constants.contains(&word)).then_some(word)),
+                _ => constants.extend(seen.insert(word).then_some(word)),
             }
         }
     });
@@ -77,8 +81,8 @@ pub(super) fn choose(
     if !is_compute {
         words.resize(words.len().next_multiple_of(CHUNK as usize), Uniform::Unused);
         let ranges = if pushes_buffers { Metadata::PUSHED_RANGES - usize::from(!words.is_empty()) } else { 0 };
-        for (slot, range) in best_ranges(&chunks).into_iter().take(ranges) {
-            let all = (range.start * CHUNK..range.end * CHUNK).map(|word| Uniform::Buffer(slot, word));
+        for Run { slot, chunks, .. } in best_ranges(&chunks).into_iter().take(ranges) {
+            let all = (chunks.start * CHUNK..chunks.end * CHUNK).map(|word| Uniform::Buffer(slot, word));
             words.extend(all.take(room - words.len()));
         }
     }
@@ -95,17 +99,34 @@ fn room_in_payload(shader: &Shader, metadata: &Metadata) -> usize {
     ((registers.max(2) * metadata.gpu.native_width()) as usize).min(Metadata::PUSHED_WORDS)
 }
 
+struct Run {
+    slot: Slot,
+    chunks: Range<u32>,
+    reads: u32,
+}
+
 /// The runs of chunks that are read, those with the most reads first.
-fn best_ranges(chunks: &BTreeMap<(Slot, u32), u32>) -> Vec<(Slot, Range<u32>)> {
-    let mut runs: Vec<(u32, Slot, Range<u32>)> = Vec::new();
+fn best_ranges(chunks: &BTreeMap<(Slot, u32), u32>) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
     for (&(slot, chunk), &reads) in chunks {
         match runs.last_mut() {
-            Some(run) if run.1 == slot && chunk - run.2.end <= LONGEST_GAP => {
-                (run.0, run.2.end) = (run.0 + reads, chunk + 1)
+            Some(run) if run.slot == slot && chunk - run.chunks.end <= LONGEST_GAP => {
+                run.reads += reads;
+                run.chunks.end = chunk + 1;
             }
-            _ => runs.push((reads, slot, chunk..chunk + 1)),
+            _ => runs.push(Run { slot, chunks: chunk..chunk + 1, reads }),
         }
     }
-    runs.sort_by_key(|run| std::cmp::Reverse(run.0));
-    runs.into_iter().map(|(_, slot, range)| (slot, range)).collect()
+    runs.sort_by_key(|run| std::cmp::Reverse(run.reads));
+    runs
+}
+
+impl Selector<'_> {
+    pub(super) fn pushed(&self, uniform: Uniform) -> Option<Source> {
+        self.interface.pushed.get(&uniform).map(|&index| payload(self.metadata.uniform(index), Type::Ud))
+    }
+
+    pub(super) fn driver_value(&self, uniform: Uniform) -> Source {
+        self.pushed(uniform).expect("the interface has what the shader needs from the driver")
+    }
 }

@@ -94,6 +94,11 @@ pub struct Lsc {
 const VECTOR_LENGTHS: [u8; 8] = [1, 2, 3, 4, 8, 16, 32, 64];
 
 impl Lsc {
+    /// Of dwords at a 32-bit address for each lane.
+    pub(crate) const fn new(unit: Unit, access: Access, surface: Surface) -> Self {
+        Self { unit, access, surface, address_bytes: 4, data: DataSize::D32, is_block: false, cache: 0, offset: 0 }
+    }
+
     /// The policy that goes past both caches.
     pub(crate) const fn uncached(gpu: Gpu) -> u8 {
         if matches!(gpu, Gpu::Dg2) { 1 } else { 2 }

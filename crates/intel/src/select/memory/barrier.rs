@@ -7,8 +7,9 @@ use crate::abi::ComputeAbi;
 use crate::backend::description::{Operation, state};
 use crate::isa::{Fence, FenceScope, Flush, Inst, Message, Op, Sync, Type, Unit};
 use crate::select::Selector;
+use crate::select::bind::Bound;
 use crate::select::build::form_in_rows;
-use crate::select::message::{Bound, Envelope, NO_PAYLOAD};
+use crate::select::message::{Envelope, NO_PAYLOAD};
 use crate::select::source::{int, payload, payload_row};
 use crate::select::values::Key;
 

@@ -5,7 +5,7 @@ mod barrier;
 
 use prismc_ir::{AtomicOp, Flags, Op as IrOp, Place, Scalar, Space, Value};
 
-use super::message::{Bound, Envelope, NO_PAYLOAD};
+use super::message::{Envelope, NO_PAYLOAD};
 use super::source::{Source, int};
 use super::values::{Key, Words, word_count, words_in_component};
 use super::{Result, Selector, pushed, unsupported};
@@ -167,7 +167,7 @@ impl Selector<'_> {
 
 impl Location {
     fn message(&self, access: Access, data: DataSize) -> Lsc {
-        let (Bound { surface, .. }, address_bytes) = (self.bound, if self.base.is_some() { 8 } else { 4 });
-        Lsc { unit: self.unit, access, surface, address_bytes, data, is_block: false, cache: 0, offset: 0 }
+        let address_bytes = if self.base.is_some() { 8 } else { 4 };
+        Lsc { address_bytes, data, ..Lsc::new(self.unit, access, self.bound.surface) }
     }
 }

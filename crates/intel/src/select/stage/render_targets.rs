@@ -8,8 +8,9 @@ use crate::backend::description::{Operation, lanes, state};
 use crate::backend::width::has_second_colour;
 use crate::isa::{Inst, Message, Op, Operand, TargetWrite, Type};
 use crate::select::Selector;
+use crate::select::bind::Bound;
 use crate::select::build::Assembly;
-use crate::select::message::{Bound, Envelope, NO_PAYLOAD, Payload};
+use crate::select::message::{Envelope, NO_PAYLOAD, Payload};
 use crate::select::source::Source;
 use crate::select::values::Words;
 

@@ -5,9 +5,10 @@ use prismc_ir::{Builtin, Slot};
 use crate::Gpu;
 use crate::abi::{StageAbi, Varying, VertexAbi, VertexInput};
 use crate::backend::description::state;
-use crate::isa::{Access, DataSize, Lsc, Message, Op, Surface, Type, Unit, Urb};
+use crate::isa::{Access, Lsc, Message, Op, Surface, Type, Unit, Urb};
+use crate::select::bind::Bound;
 use crate::select::interface::Survey;
-use crate::select::message::{Bound, Envelope};
+use crate::select::message::Envelope;
 use crate::select::source::{Source, int, payload_row};
 use crate::select::{Result, Selector, unsupported};
 
@@ -118,14 +119,9 @@ impl<'a> Selector<'a> {
             let message = match self.gpu {
                 Gpu::Dg2 => Message::Urb(Urb { slot, has_offsets: false, has_channel_masks: false }),
                 Gpu::Xe2 => Message::Lsc(Lsc {
-                    unit: Unit::Urb,
-                    access: Access::Store(words.len() as u8),
-                    surface: Surface::Flat,
-                    address_bytes: 4,
-                    data: DataSize::D32,
-                    is_block: false,
                     cache: Lsc::uncached(self.gpu),
                     offset: 16 * i32::from(slot),
+                    ..Lsc::new(Unit::Urb, Access::Store(words.len() as u8), Surface::Flat)
                 }),
             };
             let (handles, is_last) =

@@ -9,7 +9,7 @@ use prismc_ir::{Dim, ImageArg, ImageKind, ImageOp, Scalar, Value, Var};
 use prismc_machine::select::{IDENTITY_FRAGMENT_MASK, ImageAccess as Access};
 
 use super::alu::{exact_type, float_type};
-use super::interface::is_sampled;
+
 use super::source::{Source, int};
 use super::values::Words;
 use super::{Result, Selector, unsupported};
@@ -52,7 +52,7 @@ impl Selector<'_> {
             ImageKind::Sample | ImageKind::Gather(_) | ImageKind::QueryLod => self.look_up(access)?,
             ImageKind::FragmentMask => Words::from_slice(&[int(IDENTITY_FRAGMENT_MASK)]),
             ImageKind::Size | ImageKind::Levels | ImageKind::Samples => self.measure(access),
-            _ if is_sampled(ty) => self.fetch(access),
+            _ if !ty.storage || ty.dim == Dim::Subpass => self.fetch(access),
             _ => self.typed_access(access)?,
         };
         self.define_texel(value, words);

@@ -1,28 +1,16 @@
 //! The sampler's messages: their header, their payloads and their width.
 
-use prismc_ir::{Value, Var};
-
-use crate::abi::{Descriptor, Placement, SAMPLER_TABLE, Uniform};
 use crate::backend::description::state;
 use crate::isa::{Message, Op, Sample, SampleOp, Type};
 use crate::select::Selector;
+use crate::select::bind::{Bound, SamplerState};
 use crate::select::build::form_in_rows;
-use crate::select::message::{Bound, Envelope, NO_PAYLOAD, Payload};
-use crate::select::source::{Source, int, payload};
+use crate::select::message::{Envelope, NO_PAYLOAD, Payload};
+use crate::select::source::int;
 use crate::select::values::{Key, Words};
 
 /// In registers.
 const LONGEST_PAYLOAD: u8 = 11;
-
-/// How a message names its sampler.
-#[derive(Clone, Copy, Default)]
-pub(super) struct SamplerState {
-    /// The index in the descriptor, and a scalar to add to it.
-    index: u8,
-    addend: Option<Source>,
-    /// The states that it counts from, unless they are the start of the table.
-    pointer: Option<Source>,
-}
 
 #[derive(Clone)]
 pub(super) struct Request {
@@ -60,41 +48,6 @@ impl Request {
 }
 
 impl Selector<'_> {
-    fn sampler_table(&mut self) -> Source {
-        self.scalar(Op::And, &[payload(SAMPLER_TABLE, Type::Ud), int(!31)])
-    }
-
-    pub(super) fn bind_sampler(&mut self, var: Var, index: Option<Value>) -> SamplerState {
-        let (element, plain) = (self.element(index), SamplerState::default());
-        let count = self.shader.descriptor_array(var).map_or(Some(1), |array| array.1);
-        match (self.interface.placements[var][1].expect("every sampler in use is placed"), element.constant()) {
-            (Placement::Table(first), Some(element)) => {
-                let index = first.wrapping_add(element);
-                let pointer = (index >= 16).then(|| {
-                    let table = self.sampler_table();
-                    self.scalar(Op::Add, &[table, int((index / 16).wrapping_mul(256))])
-                });
-                SamplerState { index: (index % 16) as u8, pointer, ..plain }
-            }
-            (Placement::Table(first), None) if count.is_some_and(|count| first + count <= 16) => {
-                SamplerState { index: first as u8, addend: Some(element), ..plain }
-            }
-            (Placement::Table(first), None) => {
-                let (index, table) = (self.scalar(Op::Add, &[element, int(first)]), self.sampler_table());
-                let [addend, rest] = [15, !15].map(|mask| self.scalar(Op::And, &[index, int(mask)]));
-                let offset = self.scalar(Op::Shl, &[rest, int(4)]);
-                SamplerState { index: 0, addend: Some(addend), pointer: Some(self.scalar(Op::Add, &[table, offset])) }
-            }
-            (Placement::Bindless(offset), _) => {
-                let handles = Uniform::SamplerHandles(self.shader.vars[var].binding.set);
-                SamplerState {
-                    pointer: Some(self.handle(handles, offset, element, Descriptor::Sampler.handle_stride())),
-                    ..plain
-                }
-            }
-        }
-    }
-
     pub(super) fn sampler_header(&mut self, request: &Request) -> Option<Payload> {
         if !request.needs_header() {
             return None;

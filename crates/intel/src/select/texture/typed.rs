@@ -5,7 +5,7 @@ use prismc_ir::{ImageArg, ImageKind};
 use super::Access;
 use crate::Gpu;
 use crate::backend::description::state;
-use crate::isa::{self, Atomic, DataSize, Lsc, Message, Type, Typed, Unit};
+use crate::isa::{self, Atomic, Lsc, Message, Type, Typed, Unit};
 use crate::select::memory::atomic_form;
 use crate::select::message::Envelope;
 use crate::select::source::int;
@@ -51,19 +51,7 @@ impl Selector<'_> {
                     returns: count > 0 && image.op.kind.writes(),
                     has_header: false,
                 }),
-                Gpu::Xe2 => {
-                    let (unit, data) = (Unit::Typed, DataSize::D32);
-                    Message::Lsc(Lsc {
-                        unit,
-                        access,
-                        surface,
-                        address_bytes: 4,
-                        data,
-                        is_block: false,
-                        cache,
-                        offset: 0,
-                    })
-                }
+                Gpu::Xe2 => Message::Lsc(Lsc { cache, ..Lsc::new(Unit::Typed, access, surface) }),
             };
             Envelope::new(message, bound, state::MEMORY, if image.op.kind.writes() { state::MEMORY } else { 0 })
         };

@@ -1,7 +1,7 @@
 use prismc_workload::{Format, Image, ImageDim, Sampler};
 
 use super::*;
-use crate::abi::{Placement, SAMPLER_TABLE, SCRATCH_SURFACE, Uniform};
+use crate::abi::{SAMPLER_TABLE, SCRATCH_SURFACE, Uniform};
 
 fn surface_dword() -> Operand {
     Operand::arf(Arf::Address, 0, 4 * Send::SURFACE_DWORD, Type::Ud)
@@ -72,9 +72,10 @@ fn a_high_sampler_needs_a_header() {
         image.fill(|| [9; 4]);
         b.workload.resources.images.insert(Slot::new(0, 1), image);
         b.workload.resources.samplers.insert(Slot::new(0, 1), Sampler::default());
-        b.metadata.descriptors.place(0, 1, Descriptor::Image, 1);
-        b.metadata.descriptors.place(0, 1, Descriptor::Sampler, 1);
-        b.metadata.descriptors.bindings[2].placement = Placement::Table(17);
+        b.metadata
+            .descriptors
+            .bindings
+            .extend([in_table(1, Descriptor::Image, 2), in_table(1, Descriptor::Sampler, 17)]);
         let lookup = |mask: u32, rows: u8| {
             let sample = Sample {
                 op: SampleOp::LodZero,

@@ -11,7 +11,7 @@ use prismc_workload::{Buffer, Launch, Outcome, RunError, Slot, Workload};
 
 use super::{Result, simulate};
 use crate::Gpu;
-use crate::abi::{ComputeAbi, Descriptor, Metadata, StageAbi};
+use crate::abi::{ComputeAbi, Descriptor, Metadata, PlacedBinding, Placement, StageAbi};
 use crate::emit::{Code, emit};
 use crate::isa::{self, *};
 
@@ -33,6 +33,10 @@ fn number(bits: u32) -> Operand {
     Operand::immediate(bits.into(), Type::Ud)
 }
 
+fn in_table(binding: u32, descriptor: Descriptor, entry: u32) -> PlacedBinding {
+    PlacedBinding { set: 0, binding, descriptor, count: 1, placement: Placement::Table(entry) }
+}
+
 fn when(predicate: Predicate, inst: Inst) -> Inst {
     Inst { predicate: Some(predicate), ..inst }
 }
@@ -46,7 +50,7 @@ impl Bench {
     fn new(gpu: Gpu, stage: StageAbi, launch: Launch) -> Self {
         let mut metadata = Metadata::new(gpu, gpu.native_width(), stage);
         metadata.descriptors.render_targets = 1;
-        metadata.descriptors.place(0, 0, Descriptor::Buffer, 1);
+        metadata.descriptors.bindings.push(in_table(0, Descriptor::Buffer, 1));
         let mut workload = Workload::new(launch);
         workload.resources.buffers.insert(Slot::new(0, 0), Buffer::from_words(vec![0; metadata.width as usize]));
         Self { gpu, lanes: metadata.width as u8, metadata, workload }
@@ -96,8 +100,7 @@ impl Bench {
 
     /// To the buffer.
     fn lsc(&self, access: Access) -> Lsc {
-        let (unit, surface, data) = (Unit::Global, Surface::Table(1), DataSize::D32);
-        Lsc { unit, access, surface, address_bytes: 4, data, is_block: false, cache: 0, offset: 0 }
+        Lsc::new(Unit::Global, access, Surface::Table(1))
     }
 
     fn load(&self, register: u16, address: u16) -> Inst {
