@@ -13,6 +13,8 @@ pub enum Gpu {
 impl Gpu {
     /// The general registers of a thread.
     pub(crate) const REGISTERS: u32 = 128;
+    /// The scoreboard's tokens. Xe2 encodes 32, but has that many only with the large register file.
+    pub(crate) const TOKENS: u8 = 16;
 
     /// On the command line.
     pub const fn name(self) -> &'static str {
@@ -62,11 +64,6 @@ impl Gpu {
             Self::Dg2 => 4,
             Self::Xe2 => 8,
         }
-    }
-
-    /// The scoreboard's tokens. Xe2 encodes 32, but has that many only with the large register file.
-    pub(crate) const fn tokens(self) -> u8 {
-        16
     }
 
     /// Whether the ALU has 64-bit integers and floats.

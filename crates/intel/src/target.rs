@@ -10,7 +10,7 @@ use prismc_workload::{Outcome, RunError, Workload};
 use crate::backend::{self, Binary};
 use crate::isa::Program;
 use crate::stats::{self, Measured};
-use crate::{Gpu, emit, sim};
+use crate::{Gpu, emit, lower, sim};
 
 impl Gpu {
     fn check_width(self, wanted: Option<u32>) -> Result<Option<u32>, TargetError> {
@@ -51,7 +51,7 @@ impl Target for Gpu {
     }
 
     fn lower(&self, shader: &mut Shader, width: u32, settings: &prismc_opt::Settings) -> Result<(), TargetError> {
-        backend::lower(shader, *self, width, settings)
+        lower::lower(shader, *self, width, settings)
     }
 
     fn generate(

@@ -134,8 +134,8 @@ fn fragment(listing: &Listing) -> FragmentAbi {
         ..FragmentAbi::default()
     };
     let inputs = [
-        ("@load_barycentric_pixel (interp_mode=INTERP_MODE_SMOOTH)", PixelInput::PerspectiveCenter),
-        ("@load_barycentric_pixel (interp_mode=INTERP_MODE_NOPERSPECTIVE)", PixelInput::LinearCenter),
+        ("@load_barycentric_pixel (interp_mode=INTERP_MODE_SMOOTH)", PixelInput::Perspective),
+        ("@load_barycentric_pixel (interp_mode=INTERP_MODE_NOPERSPECTIVE)", PixelInput::Linear),
     ];
     inputs.into_iter().filter(|(load, _)| listing.has(load)).for_each(|(_, input)| abi.inputs.insert(input));
     read(listing, &PIXEL_VALUES).for_each(|input| abi.inputs.insert(input));

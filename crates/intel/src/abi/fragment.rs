@@ -31,6 +31,10 @@ pub struct FragmentAbi {
     pub clip_distances: u32,
 }
 
+impl FragmentAbi {
+    pub(crate) const MOST_ATTRIBUTES: usize = 32;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Attribute {
     pub varying: Varying,
@@ -56,13 +60,9 @@ pub struct Plane {
 /// What the payload may have for each lane, in its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PixelInput {
-    /// The barycentrics `i` (component 0) and `j` (component 1). With one sample, all three places are the same.
-    PerspectiveCenter,
-    PerspectiveCentroid,
-    PerspectiveSample,
-    LinearCenter,
-    LinearCentroid,
-    LinearSample,
+    /// The barycentrics `i` (component 0) and `j` (component 1). With one sample, the centroid and the sample are at the centre.
+    Perspective,
+    Linear,
     /// `FragCoord.z`.
     Depth,
     /// The reciprocal of `FragCoord.w`.
@@ -72,17 +72,7 @@ pub enum PixelInput {
 }
 
 impl PixelInput {
-    pub const ALL: [Self; 9] = [
-        Self::PerspectiveCenter,
-        Self::PerspectiveCentroid,
-        Self::PerspectiveSample,
-        Self::LinearCenter,
-        Self::LinearCentroid,
-        Self::LinearSample,
-        Self::Depth,
-        Self::W,
-        Self::Coverage,
-    ];
+    pub const ALL: [Self; 5] = [Self::Perspective, Self::Linear, Self::Depth, Self::W, Self::Coverage];
 
     /// Its dwords in each lane.
     pub fn components(self) -> u32 {

@@ -119,6 +119,7 @@ pub enum Varying {
 impl Metadata {
     pub const PUSHED_WORDS: usize = 512;
     pub const PUSHED_RANGES: usize = 4;
+    pub(crate) const MOST_SCRATCH_BYTES: u32 = 2 << 20;
 
     /// The metadata of a shader that uses no uniform, memory or descriptor yet.
     pub fn new(gpu: Gpu, width: u32, stage: StageAbi) -> Self {

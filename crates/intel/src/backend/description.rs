@@ -74,16 +74,38 @@ impl From<Inst> for Operation {
     }
 }
 
+/// A number of units for each of the files that the thread has once.
+#[derive(Clone, Copy, Default)]
+pub struct ThreadUnits {
+    pub rows: u32,
+    pub scalars: u32,
+}
+
+impl ThreadUnits {
+    /// What allocation gets: more than it may need, so that it never moves or spills one.
+    pub const UNBOUNDED: Self = Self { rows: (STARTS[2] - STARTS[1]) as u32, scalars: (STARTS[3] - STARTS[2]) as u32 };
+
+    pub fn of(units: [u32; File::MAX]) -> Self {
+        Self { rows: units[ROWS.index()], scalars: units[SCALARS.index()] }
+    }
+
+    /// With room for the gaps between tuples, and between aligned scalars, which are never closed.
+    pub fn with_gaps(self) -> Self {
+        Self { rows: self.rows + self.rows / 4, scalars: self.scalars + self.scalars / 8 }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self { rows: self.rows.max(other.rows), scalars: self.scalars.max(other.scalars) }
+    }
+}
+
 pub struct Xe {
     gpu: Gpu,
     registers: Registers,
 }
 
 impl Xe {
-    /// The rows and the scalars that allocation gets: more than it may need, so that it never moves or spills one.
-    pub const UNBOUNDED: [u32; 2] = [(STARTS[2] - STARTS[1]) as u32, (STARTS[3] - STARTS[2]) as u32];
-
-    pub fn new(gpu: Gpu, lanes: u32, [rows, scalars]: [u32; 2]) -> Self {
+    pub fn new(gpu: Gpu, lanes: u32, ThreadUnits { rows, scalars }: ThreadUnits) -> Self {
         let file = |name, graph, file: File, units: u32| FileInfo {
             name,
             graph,

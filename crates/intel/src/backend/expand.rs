@@ -1,6 +1,5 @@
 //! From allocated machine IR to the hardware's instructions.
 
-use prismc_ir::Stage;
 use prismc_machine::{self as machine, InstId, Kind, Reg};
 
 use super::description::{LANES, Operation, ROWS, locate};
@@ -28,9 +27,9 @@ pub(super) fn address_register(dword: u8) -> Operand {
     Operand::arf(Arf::Address, 0, 4 * dword, Type::Ud)
 }
 
-pub(super) fn expand(selected: &Selected, stage: Stage, partition: Partition, spills: bool) -> (Code, Counters) {
-    let (gpu, width, room) = (selected.metadata.gpu, selected.metadata.width, selected.function.inst_count());
-    let code = Code { stage, width: width as u8, insts: Vec::with_capacity(room), origins: Vec::with_capacity(room) };
+pub(super) fn expand(selected: &Selected, partition: Partition, spills: bool) -> (Code, Counters) {
+    let (gpu, width) = (selected.metadata.gpu, selected.metadata.width);
+    let code = Code::with_capacity(width as u8, selected.function.inst_count());
     let splitter = Splitter { gpu, width, partition };
     let mut expander = Expander { selected, splitter, counters: Counters::default(), code, origin: 0 };
     expander.start_thread();
@@ -43,8 +42,7 @@ pub(super) fn expand(selected: &Selected, stage: Stage, partition: Partition, sp
 
 impl Expander<'_> {
     pub fn push(&mut self, inst: Inst) {
-        self.code.insts.push(inst);
-        self.code.origins.push(self.origin);
+        self.code.push(inst, self.origin);
     }
 
     pub fn push_parts(&mut self, operation: &Operation, units: Units) {
@@ -130,9 +128,7 @@ impl Expander<'_> {
                 let inst = Inst { dst: Operand { place: Place::Null, ..inst.dst }, ..*inst };
                 self.push_parts(&Operation { inst, ..*operation }, units);
             }
-            Op::Mov if matches!(inst.src[0].place, Place::Indirect { .. } | Place::IndirectRows { .. }) => {
-                self.read_indirectly(operation, units);
-            }
+            Op::Mov if inst.src[0].is_indirect() => self.read_indirectly(operation, units),
             Op::Nop => {}
             Op::Sync(_) => self.push(*inst),
             op if op.is_control_flow() => self.control_flow(*inst),

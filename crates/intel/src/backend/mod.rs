@@ -11,16 +11,15 @@ pub(crate) mod width;
 use prismc_ir::Shader;
 use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE, TargetError};
 use prismc_machine::trace::Trace;
-use prismc_machine::{self as machine, Allocation, Constraint, File, Function, Machine, Reg, Scheduled, Unscheduled};
+use prismc_machine::{self as machine, Allocation, Constraint, Function, Machine, Reg, Scheduled, Unscheduled};
 
-pub use crate::lower::lower;
 pub use width::subgroup_size;
 
 use crate::abi::Metadata;
-use crate::select::{Interface, Selected, Uniforms, select};
+use crate::select::{COMBINE_TEXEL_FETCHES, Interface, PUSH_UNIFORMS, Selected, Uniforms, select};
 use crate::stats::Counters;
 use crate::{Gpu, emit};
-use description::{LANES, Operation, ROWS, SCALARS, Xe};
+use description::{LANES, Operation, ThreadUnits, Xe};
 use partition::{MOST_SPREAD, Partition, Room};
 
 /// A compiled shader.
@@ -39,8 +38,8 @@ pub struct Binary {
 
 /// The steps before `emit` that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
-    ("push-uniforms", "Has the driver put the most used parts of uniform buffers in the thread's payload"),
-    ("combine-texel-fetches", "Makes one message of fetches that are the same for all lanes, with a lane for each"),
+    (PUSH_UNIFORMS, "Has the driver put the most used parts of uniform buffers in the thread's payload"),
+    (COMBINE_TEXEL_FETCHES, "Makes one message of fetches that are the same for all lanes, with a lane for each"),
     PRESET_PHIS,
     SCHEDULE,
 ];
@@ -49,7 +48,6 @@ pub const PASSES: &[(&str, &str)] = &[
 const FEWEST_LANES: u32 = 14;
 /// In units: the handles and two slots of a vertex.
 const LONGEST_LAST_MESSAGE: u32 = 9;
-const MOST_SCRATCH_BYTES: u32 = 2 << 20;
 
 pub fn compile(shader: &Shader, gpu: Gpu, width: u32, settings: &CodeSettings) -> Result<Binary, TargetError> {
     let interface = Interface::new(shader, gpu, settings)?;
@@ -83,10 +81,6 @@ struct Compiler<'a> {
     settings: &'a CodeSettings<'a>,
 }
 
-fn of_thread(units: [u32; File::MAX]) -> [u32; 2] {
-    [units[ROWS.index()], units[SCALARS.index()]]
-}
-
 impl Compiler<'_> {
     fn observe(&self, pass: &str, function: &Function<Operation>, xe: &Xe) {
         self.settings.observe(pass, &function.display(xe));
@@ -95,44 +89,41 @@ impl Compiler<'_> {
     /// `None` if the registers do not suffice. That is known from the schedule, before anything is allocated.
     fn attempt(&self, plan: Plan) -> Result<Option<Binary>, TargetError> {
         let Plan { width, uniforms, may_spill, .. } = plan;
-        let mut least = [0; 2];
+        let for_spills = spills::reserved_registers(self.gpu, width);
+        let mut least = ThreadUnits::default();
         loop {
             let mut selected = select(self.shader, self.interface, width, uniforms, self.settings)?;
             let room = Room::new(&selected.metadata, selected.vacated());
             let Some(scheduled) = self.schedule(&mut selected.function, &room, plan)? else { return Ok(None) };
             let demand = scheduled.demand();
-            // Gaps between tuples, and between aligned scalars, are never closed.
-            let [rows, scalars] = of_thread(demand);
-            let wanted = [(rows + rows / 4).max(least[0]), (scalars + scalars / 8).max(least[1])];
-            if wanted.iter().zip(Xe::UNBOUNDED).any(|(&wanted, most)| wanted > most) {
+            let wanted = ThreadUnits::of(demand).with_gaps().max(least);
+            if wanted.rows > ThreadUnits::UNBOUNDED.rows || wanted.scalars > ThreadUnits::UNBOUNDED.scalars {
                 return Ok(None);
             }
             let mut partition = room.divide(wanted, 0);
             let spills = demand[LANES.index()].max(LONGEST_LAST_MESSAGE) > partition.lanes;
             if spills {
-                partition = room.divide(wanted, spills::reserved_registers(self.gpu, width));
+                partition = room.divide(wanted, for_spills);
                 if !may_spill || partition.lanes < FEWEST_LANES {
                     return Ok(None);
                 }
             }
+            // Half of the units that the lanes do not need go to spreading the scalars.
             let spare = partition.lanes.saturating_sub(demand[LANES.index()].max(FEWEST_LANES));
             let lanes = partition.lanes - (spare / 2).min(MOST_SPREAD * self.gpu.native_width() / width);
-            let xe = Xe::new(self.gpu, lanes, Xe::UNBOUNDED);
+            let xe = Xe::new(self.gpu, lanes, ThreadUnits::UNBOUNDED);
             send_last_from_top(&mut selected.function, lanes);
             let mut observe = |pass: &str, function: &_| self.observe(pass, function, &xe);
             let allocation = scheduled.assign_registers(&mut selected.function, &xe, &mut observe)?;
-            let reserved = if allocation.spill_memory[LANES.index()] > 0 {
-                spills::reserved_registers(self.gpu, width)
-            } else {
-                0
-            };
-            if let Some(partition) = room.place(lanes, of_thread(allocation.used), reserved) {
+            let reserved = if allocation.spill_memory[LANES.index()] > 0 { for_spills } else { 0 };
+            let used = ThreadUnits::of(allocation.used);
+            if let Some(partition) = room.place(lanes, used, reserved) {
                 let live = room.registers_for(allocation.demand_before_scheduling) * self.gpu.register_bytes() / 32;
                 return self.finish(selected, &xe, partition, &allocation, live).map(Some);
             }
             // The gaps were larger than allowed for, which is rare.
-            let [rows, scalars] = of_thread(allocation.used);
-            least = [rows.max(wanted[0]) + reserved + 1, scalars.max(wanted[1])];
+            least = used.max(wanted);
+            least.rows += reserved + 1;
         }
     }
 
@@ -142,9 +133,10 @@ impl Compiler<'_> {
         room: &Room,
         plan: Plan,
     ) -> Result<Option<Scheduled<Operation>>, TargetError> {
-        let (settings, unbounded) = (self.settings, Xe::new(self.gpu, Gpu::REGISTERS, Xe::UNBOUNDED));
+        let (settings, unbounded) = (self.settings, Xe::new(self.gpu, Gpu::REGISTERS, ThreadUnits::UNBOUNDED));
         machine::remove_dead_code(function, &unbounded);
-        for pass in ["push-uniforms", "combine-texel-fetches"].into_iter().filter(|pass| settings.runs(pass)) {
+        // These two are a part of selection.
+        for pass in [PUSH_UNIFORMS, COMBINE_TEXEL_FETCHES].into_iter().filter(|pass| settings.runs(pass)) {
             self.observe(pass, function, &unbounded);
         }
         settings.preset_phis(function, &unbounded);
@@ -152,18 +144,19 @@ impl Compiler<'_> {
         let demand = unscheduled.demand();
         // The thread's files get a share of what is spare, so that their loads and constants can come early.
         let spare = Gpu::REGISTERS.saturating_sub(room.registers_for(demand));
-        let [rows, scalars] = of_thread(demand);
+        let ThreadUnits { rows, scalars } = ThreadUnits::of(demand);
         let dwords = self.gpu.native_width();
         let rows = if rows == 0 { 0 } else { rows.min(24) + spare / 4 };
         let scalars = (scalars.min(12 * dwords) + 2).next_multiple_of(dwords) + (spare / 16).min(2) * dwords;
-        let lanes = room.divide([rows + rows / 4, scalars + scalars / 8], 0).lanes;
+        let share = ThreadUnits { rows, scalars };
+        let lanes = room.divide(share.with_gaps(), 0).lanes;
         if !plan.may_spill && demand[LANES.index()] > 2 * lanes {
             return Ok(None);
         }
-        let xe = Xe::new(self.gpu, lanes.max(FEWEST_LANES), [rows, scalars]);
+        let xe = Xe::new(self.gpu, lanes.max(FEWEST_LANES), share);
         let options = machine::Options { schedule: plan.schedules, check: settings.verify };
         let scheduled = unscheduled.schedule(function, &xe, &options)?;
-        self.observe("schedule", function, &xe);
+        self.observe(SCHEDULE.0, function, &xe);
         Ok(Some(scheduled))
     }
 
@@ -176,21 +169,20 @@ impl Compiler<'_> {
         live_registers: u32,
     ) -> Result<Binary, TargetError> {
         let trace = self.settings.remarks.map(|remarks| {
-            selected.remarks.drain(..).for_each(|(pos, text)| remarks.applied("combine-texel-fetches", pos, text));
+            selected.remarks.drain(..).for_each(|(pos, text)| remarks.applied(COMBINE_TEXEL_FETCHES, pos, text));
             in_general_registers(Trace::record(&mut selected.function, xe.registers()), &partition)
         });
         let spill_bytes = 4 * selected.metadata.width * allocation.spill_memory[LANES.index()];
-        let (code, counters) = expand::expand(&selected, self.shader.stage, partition, spill_bytes > 0);
+        let (code, counters) = expand::expand(&selected, partition, spill_bytes > 0);
         let emit::Assembled { mut bytes, mut origins } = emit::emit(code, self.gpu, self.settings)?;
         if trace.is_none() {
             origins.fill(0);
         }
         let mut metadata = selected.metadata;
         metadata.scratch_bytes += spill_bytes;
-        if metadata.scratch_bytes > MOST_SCRATCH_BYTES {
-            return Err(TargetError::unsupported(format!(
-                "more than {MOST_SCRATCH_BYTES} bytes of scratch memory in a thread"
-            )));
+        let most = Metadata::MOST_SCRATCH_BYTES;
+        if metadata.scratch_bytes > most {
+            return Err(TargetError::unsupported(format!("more than {most} bytes of scratch memory in a thread")));
         }
         metadata.code_bytes = bytes.len() as u32;
         if !self.interface.variables.constant_data.is_empty() {

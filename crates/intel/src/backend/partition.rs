@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use prismc_machine::{File, Reg};
 
-use super::description::{LANES, ROWS, SCALARS, locate};
+use super::description::{LANES, ROWS, SCALARS, ThreadUnits, locate};
 use crate::Gpu;
 use crate::abi::Metadata;
 
@@ -59,7 +59,7 @@ impl Room {
     }
 
     /// Leaves the lanes what the other files and `reserved` registers do not take.
-    pub fn divide(&self, [rows, scalars]: [u32; 2], reserved: u32) -> Partition {
+    pub fn divide(&self, ThreadUnits { rows, scalars }: ThreadUnits, reserved: u32) -> Partition {
         self.divide_with(rows, scalars.div_ceil(self.gpu.native_width()), reserved)
     }
 
@@ -76,7 +76,7 @@ impl Room {
 
     /// Places files of these sizes, if they fit. The hardware tracks dependences by whole registers, so the scalars are
     /// spread over all that are left.
-    pub fn place(&self, lanes: u32, [rows, scalars]: [u32; 2], reserved: u32) -> Option<Partition> {
+    pub fn place(&self, lanes: u32, ThreadUnits { rows, scalars }: ThreadUnits, reserved: u32) -> Option<Partition> {
         let fewest = scalars.div_ceil(self.gpu.native_width());
         let mut partitions =
             (fewest..=scalars.min(MOST_SPREAD).max(fewest)).rev().map(|count| self.divide_with(rows, count, reserved));
@@ -86,7 +86,7 @@ impl Room {
 
     /// The registers that this demand takes, with the payload.
     pub fn registers_for(&self, demand: [u32; File::MAX]) -> u32 {
-        let partition = self.divide([demand[ROWS.index()], demand[SCALARS.index()]], 0);
+        let partition = self.divide(ThreadUnits::of(demand), 0);
         partition.end_of_uniforms + demand[LANES.index()] * self.width / self.gpu.native_width()
     }
 }

@@ -31,7 +31,7 @@ impl Splitter {
     pub fn parts(self, operation: &Operation, units: Units) -> impl Iterator<Item = Inst> {
         let (whole, lanes) = (operation.inst, self.lanes_in_part(&operation.inst, units));
         (0..whole.lanes).step_by(lanes.into()).map(move |skipped| {
-            let uses_flag = whole.predicate.is_some() || (whole.condition.is_some() && whole.op != Op::Sel);
+            let uses_flag = whole.predicate.is_some() || whole.sets_flag();
             let group = if whole.no_mask && !uses_flag { 0 } else { whole.group + skipped };
             let mut part = Inst { lanes, group, ..whole };
             for (index, operand) in [&mut part.dst].into_iter().chain(&mut part.src).enumerate() {

@@ -17,7 +17,6 @@ mod workarounds;
 
 use std::fmt;
 
-use prismc_ir::Stage;
 use prismc_machine::target::{CodeSettings, TargetError};
 
 use crate::Gpu;
@@ -45,7 +44,6 @@ pub const PASSES: &[(&str, &str)] = &[
 /// touch every register. The last dword of `a0` must hold nothing across a message.
 #[derive(Clone, Debug)]
 pub struct Code {
-    pub stage: Stage,
     /// The thread's lanes.
     pub width: u8,
     pub insts: Vec<Inst>,
@@ -54,18 +52,16 @@ pub struct Code {
 }
 
 impl Code {
-    /// The same thread with no instructions yet, and room for a few more than this has.
-    fn emptied(&self) -> Self {
-        let room = self.insts.len() + self.insts.len() / 4;
-        Self {
-            stage: self.stage,
-            width: self.width,
-            insts: Vec::with_capacity(room),
-            origins: Vec::with_capacity(room),
-        }
+    pub fn with_capacity(width: u8, instructions: usize) -> Self {
+        Self { width, insts: Vec::with_capacity(instructions), origins: Vec::with_capacity(instructions) }
     }
 
-    fn push(&mut self, inst: Inst, origin: u32) {
+    /// The same thread with no instructions yet, and room for a few more than this has.
+    fn emptied(&self) -> Self {
+        Self::with_capacity(self.width, self.insts.len() + self.insts.len() / 4)
+    }
+
+    pub fn push(&mut self, inst: Inst, origin: u32) {
         self.insts.push(inst);
         self.origins.push(origin);
     }
@@ -96,7 +92,7 @@ pub struct Assembled {
 
 pub fn emit(mut code: Code, gpu: Gpu, settings: &CodeSettings) -> Result<Assembled, TargetError> {
     let observe = |pass, code: &Code| settings.observe(pass, &Lines(&code.insts, gpu));
-    let ends = code.insts.last().and_then(Inst::send).is_some_and(|send| send.ends_thread);
+    let ends = code.insts.last().is_some_and(Inst::ends_thread);
     if !ends || code.origins.len() != code.insts.len() {
         return Err(TargetError::Internal("the code does not end its thread, or lacks origins".into()));
     }

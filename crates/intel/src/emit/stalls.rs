@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use super::Code;
 use crate::Gpu;
-use crate::isa::{Inst, Op, Place};
+use crate::isa::{Inst, Op};
 use crate::timing::{Clock, Places, Timing};
 
 pub(super) fn fill(code: &Code, gpu: Gpu) -> Code {
@@ -48,13 +48,12 @@ pub(super) fn fill(code: &Code, gpu: Gpu) -> Code {
 
 /// Whether nothing may move past it.
 fn stays(inst: &Inst) -> bool {
-    let is_indirect = |place| matches!(place, Place::Indirect { .. } | Place::IndirectRows { .. });
     inst.op.sources() == 0
         || matches!(inst.op, Op::Sync(_))
-        || inst.send().is_some_and(|send| send.ends_thread)
+        || inst.ends_thread()
         || inst.names_thread_state()
-        || is_indirect(inst.src[0].place)
-        || is_indirect(inst.dst.place)
+        || inst.src[0].is_indirect()
+        || inst.dst.is_indirect()
 }
 
 const NONE: u32 = u32::MAX;

@@ -1,4 +1,3 @@
-use prismc_ir::Stage;
 use prismc_machine::target::CodeSettings;
 
 use super::{Code, FILL_STALLS, emit, stalls};
@@ -38,7 +37,7 @@ impl Builder {
     /// Each instruction of the bytes, but for the end of the thread.
     fn emit(&self, insts: &[Inst]) -> Vec<Inst> {
         let insts = [insts, &[self.send(Message::EndThread, 1, None, 60)]].concat();
-        let code = Code { stage: Stage::Compute, width: LANES, origins: vec![0; insts.len()], insts };
+        let code = Code { width: LANES, origins: vec![0; insts.len()], insts };
         let assembled = emit(
             code,
             self.0,
@@ -164,15 +163,14 @@ fn jumps_go_to_the_next_place_where_lanes_may_wake() {
 fn control_flow_that_is_not_nested_is_refused() {
     for ops in [&[Op::If][..], &[Op::Endif], &[Op::Break], &[Op::Halt], &[Op::Do, Op::If, Op::While, Op::Endif]] {
         let insts = Vec::from_iter(ops.iter().copied().map(when).chain([DG2.send(Message::EndThread, 1, None, 60)]));
-        let code = Code { stage: Stage::Compute, width: LANES, origins: vec![0; insts.len()], insts };
+        let code = Code { width: LANES, origins: vec![0; insts.len()], insts };
         assert!(emit(code, Gpu::Dg2, &CodeSettings::default()).is_err(), "{ops:?}");
     }
 }
 
 /// The indices of the instructions in their new order.
 fn reordered(insts: &[Inst]) -> Vec<u32> {
-    let code =
-        Code { stage: Stage::Compute, width: LANES, origins: (0..insts.len() as u32).collect(), insts: insts.to_vec() };
+    let code = Code { width: LANES, origins: (0..insts.len() as u32).collect(), insts: insts.to_vec() };
     stalls::fill(&code, Gpu::Xe2).origins
 }
 

@@ -35,7 +35,7 @@ impl Inst {
 
     /// Those that its condition writes.
     pub(crate) fn flags_set(&self) -> u32 {
-        if self.condition.is_some() && !matches!(self.op, Op::Sel | Op::Csel) { self.flag_bytes(1) } else { 0 }
+        if self.sets_flag() { self.flag_bytes(1) } else { 0 }
     }
 
     /// Those that an operand names.

@@ -268,4 +268,13 @@ impl Inst {
             _ => None,
         }
     }
+
+    pub(crate) fn ends_thread(&self) -> bool {
+        self.send().is_some_and(|send| send.ends_thread)
+    }
+
+    /// Whether its condition goes to the flag, and does not just choose a source.
+    pub(crate) fn sets_flag(&self) -> bool {
+        self.condition.is_some() && !matches!(self.op, Op::Sel | Op::Csel)
+    }
 }

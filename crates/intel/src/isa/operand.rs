@@ -198,6 +198,10 @@ impl Operand {
         matches!(self.place, Place::Immediate(_))
     }
 
+    pub(crate) const fn is_indirect(&self) -> bool {
+        matches!(self.place, Place::Indirect { .. } | Place::IndirectRows { .. })
+    }
+
     pub(crate) const fn is_arf(&self, wanted: Arf) -> bool {
         matches!(self.place, Place::Arf { kind, .. } if kind as u8 == wanted as u8)
     }

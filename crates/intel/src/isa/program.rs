@@ -27,7 +27,7 @@ impl Program {
             insts.push(inst);
             offsets.push(offset);
             offset += size;
-            if inst.send().is_some_and(|send| send.ends_thread) && furthest_target < offset.into() {
+            if inst.ends_thread() && furthest_target < offset.into() {
                 break;
             }
         }

@@ -105,6 +105,11 @@ impl Selector<'_> {
         }
     }
 
+    /// Adds an instruction whose result, if any, is no temporary.
+    pub(super) fn issue(&mut self, operation: impl Into<Operation>, sources: &[Source]) {
+        self.push(operation.into(), None, sources, &[]);
+    }
+
     /// Adds an instruction. `more` operands follow those of the sources.
     pub(super) fn push(
         &mut self,
@@ -131,7 +136,8 @@ impl Selector<'_> {
 
     /// Of two sources only the second can be an immediate. Of three, the first or the last can be a 16-bit integer.
     fn fit_immediates(&mut self, inst: &mut Inst, sources: &mut [Source]) {
-        for source in sources.iter_mut().filter(|source| source.is_undefined() && !matches!(inst.op, Op::Sync(_))) {
+        // What is undefined becomes an immediate zero.
+        for source in sources.iter_mut().filter(|source| source.is_undefined()) {
             *source = source.typed(source.view.ty);
         }
         let is_immediate = |source: &Source| source.view.is_immediate();

@@ -3,7 +3,7 @@
 use prismc_ir::{Alu, Op as IrOp, Scalar, Value};
 use prismc_machine::BlockId;
 
-use super::alu::{float_type, integer_type};
+use super::alu::integer_type;
 use super::build::{Span, form};
 use super::source::{Source, int};
 use super::values::Words;
@@ -31,8 +31,7 @@ impl Flag {
     pub fn note(&mut self, inst: &Inst) -> (bool, bool) {
         let (is_ours, place) = (inst.flag == self.number, Operand::flag(self.number, Type::Ud).place);
         let reads = (is_ours && inst.predicate.is_some()) || inst.src[0].place == place;
-        let sets = inst.condition.is_some() && !matches!(inst.op, Op::Sel | Op::Csel);
-        let writes = (is_ours && sets) || inst.dst.place == place;
+        let writes = (is_ours && inst.sets_flag()) || inst.dst.place == place;
         self.age = if reads || writes { 0 } else { self.age + 1 };
         if writes || self.age > LONGEST_HOLD || inst.send().is_some() {
             self.holds = None;
@@ -55,7 +54,7 @@ impl Selector<'_> {
         };
         let ty = self.func.ty(a);
         let source = |arg| match ty.scalar.is_float() {
-            true => self.float_source(arg).typed(float_type(ty)),
+            true => self.float_source(arg),
             false => self.word(arg).typed(integer_type(ty, !matches!(alu, ULt | UGe))),
         };
         Some((condition, [a, b].map(source)))
@@ -118,12 +117,7 @@ impl Selector<'_> {
             (last, predicate) = (second, Some(if alu == Alu::And { Predicate::SET } else { Predicate::CLEAR }));
         }
         let (condition, sources) = self.test_of(last);
-        self.push(
-            Inst { predicate, ..self.test_form(condition, sources[0].view.ty, span) }.into(),
-            None,
-            &sources,
-            &[],
-        );
+        self.issue(Inst { predicate, ..self.test_form(condition, sources[0].view.ty, span) }, &sources);
     }
 
     /// Selects a `select`.

@@ -14,7 +14,7 @@ use super::pushed::{self, Pushed};
 use super::shape::Shapes;
 use super::stage::{fragment_inputs, vertex_abi};
 use super::usage::Usage;
-use super::{Result, unsupported};
+use super::{PUSH_UNIFORMS, Result, unsupported};
 use crate::Gpu;
 use crate::abi::{ComputeAbi, Metadata, StageAbi, Uniform};
 use crate::backend::width::has_second_colour;
@@ -125,7 +125,7 @@ impl Interface {
         from_driver.extend(survey.components_of(Builtin::ViewIndex).map(|_| Uniform::ViewIndex));
         let placements = Placements::new(shader, &survey.resources, &mut metadata.descriptors, &mut from_driver);
         let usage = Usage::new(&shader.func);
-        let pushed = pushed::choose(shader, &usage, &mut metadata, from_driver, settings.runs("push-uniforms"))?;
+        let pushed = pushed::choose(shader, &usage, &mut metadata, from_driver, settings.runs(PUSH_UNIFORMS))?;
         let tracks_coverage = shader.stage == Stage::Fragment
             && (survey.discards || survey.asks_for_helpers || !survey.written.is_empty());
         Ok(Self {

@@ -41,6 +41,9 @@ use source::Source;
 
 pub(crate) use interface::Interface;
 
+pub(crate) const PUSH_UNIFORMS: &str = "push-uniforms";
+pub(crate) const COMBINE_TEXEL_FETCHES: &str = "combine-texel-fetches";
+
 /// How many negations, absolute values or joined comparisons one instruction looks through. Code that was not optimized
 /// can have any number in a row.
 const LONGEST_CHAIN: u32 = 4;
@@ -94,7 +97,7 @@ pub(crate) fn select(
         usage: &interface.usage,
         metadata,
         holds_once: uniforms == Uniforms::HeldOnce,
-        combines_fetches: uniforms == Uniforms::HeldOnce && settings.runs("combine-texel-fetches"),
+        combines_fetches: uniforms == Uniforms::HeldOnce && settings.runs(COMBINE_TEXEL_FETCHES),
         out: Builder::new(func.insts.len() * 3 / 2 + 32),
         homes: Homes::new(func),
         shared: FxHashMap::default(),

@@ -10,6 +10,15 @@ use super::{Result, Selector, unsupported};
 use crate::backend::description::{FLAG, Operation, SCALAR, SCALARS, lanes, state};
 use crate::isa::{Arf, Condition, Inst, Op, Operand, Place, Region, Type};
 
+/// The lane that each lane reads.
+#[derive(Clone, Copy)]
+enum Partner {
+    /// By its number in the thread.
+    Lane(Source),
+    /// For each place in a quad, another.
+    InQuad([u32; 4]),
+}
+
 impl Selector<'_> {
     /// Each lane's number, as a word.
     pub(super) fn lane_numbers(&mut self) -> Source {
@@ -35,7 +44,7 @@ impl Selector<'_> {
             sources[0] = self.in_register(sources[0]);
         }
         let flag = Operand::flag(self.flag.number, Type::Ud);
-        self.push(Inst::new(Op::Mov, 1, flag, &[]).unmasked().into(), None, &[int(0)], &[]);
+        self.issue(Inst::new(Op::Mov, 1, flag, &[]).unmasked(), &[int(0)]);
         let test = self.test_form(condition, sources[0].view.ty, Span::EachLane);
         self.push(
             Operation { reads: state::COVERAGE, ..test.into() },
@@ -51,9 +60,14 @@ impl Selector<'_> {
         if word.is_uniform() {
             return word;
         }
-        let active = self.ballot(None);
-        let lane = self.scalar(Op::Fbl, &[active]);
+        let lane = self.first_active();
         self.shuffle(word, lane)
+    }
+
+    /// The number of the first lane that is on.
+    fn first_active(&mut self) -> Source {
+        let active = self.ballot(None);
+        self.scalar(Op::Fbl, &[active])
     }
 
     /// A temporary of the scalars' file with a dword that is the same in all lanes.
@@ -164,24 +178,21 @@ impl Selector<'_> {
         }
         let second = args.get(1).map_or(int(0), |&arg| self.word(arg));
         let flipped = |mask: u32| [0, 1, 2, 3].map(|lane| lane ^ mask);
-        let from = match (op, second.constant()) {
-            (QuadSwap(mask), _) => Err(flipped(mask.into())),
-            (ShuffleXor, Some(mask @ ..4)) => Err(flipped(mask)),
-            (QuadBroadcast, Some(lane)) => Err([lane & 3; 4]),
-            (ShuffleXor, _) => Ok(self.other_lane(Op::Xor, u32::MAX, second)),
-            (QuadBroadcast, _) => Ok(self.other_lane(Op::Or, !3, second)),
-            (Broadcast, _) => Ok(self.first_lane(second)),
-            (Shuffle, _) => Ok(second),
-            (BroadcastFirst, _) => {
-                let active = self.ballot(None);
-                Ok(self.scalar(Op::Fbl, &[active]))
-            }
+        let partner = match (op, second.constant()) {
+            (QuadSwap(mask), _) => Partner::InQuad(flipped(mask.into())),
+            (ShuffleXor, Some(mask @ ..4)) => Partner::InQuad(flipped(mask)),
+            (QuadBroadcast, Some(lane)) => Partner::InQuad([lane & 3; 4]),
+            (ShuffleXor, _) => Partner::Lane(self.other_lane(Op::Xor, u32::MAX, second)),
+            (QuadBroadcast, _) => Partner::Lane(self.other_lane(Op::Or, !3, second)),
+            (Broadcast, _) => Partner::Lane(self.first_lane(second)),
+            (Shuffle, _) => Partner::Lane(second),
+            (BroadcastFirst, _) => Partner::Lane(self.first_active()),
             _ => return unsupported(format!("the subgroup operation {op:?} in lowered code")),
         };
         let words = self.words_of(args[0]);
-        let read = |word: Source| match from {
-            Ok(lane) => self.shuffle(word, lane),
-            Err(pattern) => self.permute_quads(word, pattern),
+        let read = |word: Source| match partner {
+            Partner::Lane(lane) => self.shuffle(word, lane),
+            Partner::InQuad(pattern) => self.permute_quads(word, pattern),
         };
         let words: Words = words.into_iter().map(read).collect();
         self.define(value, &words);

@@ -100,7 +100,7 @@ impl Executor<'_, '_> {
         self.thread.scoreboard.write(&self.step.dst)?;
         let target = self.destination()?;
         let mut flags = Word::new(0);
-        let sets_flag = inst.condition.filter(|_| !matches!(inst.op, Op::Sel | Op::Csel));
+        let sets_flag = inst.condition.filter(|_| inst.sets_flag());
         let is_plain = |it: &Operand| matches!(it.place, Place::Grf(_)) && it.ty == inst.dst.ty && !it.negate;
         let may_swap = inst.op == Op::Xor && inst.sources().iter().all(is_plain) && is_plain(&inst.dst);
         let old_flags = self.thread.registers.flag(inst.flag, inst.group);

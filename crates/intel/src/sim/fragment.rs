@@ -12,12 +12,11 @@ use crate::Gpu;
 use crate::abi::{FragmentAbi, Metadata, PixelInput, StageAbi, Varying};
 use crate::isa::{Interpolate, InterpolateAt, TargetWrite};
 
-const MOST_ATTRIBUTES: usize = 32;
-
 impl Run<'_> {
     pub(super) fn shade(&mut self, abi: &FragmentAbi, triangle: &Triangle) -> Result<Vec<Option<Outputs>>> {
-        if abi.attributes.len() > MOST_ATTRIBUTES {
-            return Err(fault!("{} attributes are declared, and the limit is {MOST_ATTRIBUTES}", abi.attributes.len()));
+        let (count, most) = (abi.attributes.len(), FragmentAbi::MOST_ATTRIBUTES);
+        if count > most {
+            return Err(fault!("{count} attributes are declared, and the limit is {most}"));
         }
         let mut invocations = vec![None; triangle.pixel_count()];
         for pixels in triangle.quads().as_flattened().chunks(self.metadata.width.max(1) as usize) {
@@ -68,10 +67,8 @@ fn set_pixels(registers: &mut Registers, metadata: &Metadata, abi: &FragmentAbi,
                 PixelInput::Depth => [pixel.z.to_bits(), 0],
                 PixelInput::W => [pixel.w.to_bits(), 0],
                 PixelInput::Coverage => [pixel.covered.into(), 0],
-                PixelInput::LinearCenter | PixelInput::LinearCentroid | PixelInput::LinearSample => {
-                    pixel.linear.map(f32::to_bits)
-                }
-                _ => pixel.perspective.map(f32::to_bits),
+                PixelInput::Linear => pixel.linear.map(f32::to_bits),
+                PixelInput::Perspective => pixel.perspective.map(f32::to_bits),
             };
             for (component, word) in (0..input.components()).zip(words) {
                 registers.set(metadata.pixel_input(abi.inputs, input, component, lane), 4, word);

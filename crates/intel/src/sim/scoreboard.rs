@@ -84,7 +84,7 @@ impl Scoreboard {
         }
         if let Some(pipe) = self.pipe {
             self.issued[pipe] += 1;
-        } else if self.token.is_none() && inst.takes_token(self.gpu) && !inst.send().is_some_and(|it| it.ends_thread) {
+        } else if self.token.is_none() && inst.takes_token(self.gpu) && !inst.ends_thread() {
             return Err(fault!("finishes out of order, and takes no token"));
         }
         Ok(())
@@ -155,10 +155,8 @@ impl Scoreboard {
     }
 
     fn registers(&self, bytes: &Range<u32>) -> u128 {
-        let size = self.gpu.register_bytes();
-        let below = |register: u32| !u128::MAX.unbounded_shl(register);
         let is_general = bytes.start < ADDRESS && !bytes.is_empty();
-        if is_general { below(bytes.end.div_ceil(size)) & !below(bytes.start / size) } else { 0 }
+        if is_general { self.gpu.registers_holding(bytes.clone()) } else { 0 }
     }
 
     fn check_pipes(

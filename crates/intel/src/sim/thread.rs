@@ -11,10 +11,8 @@ use super::scoreboard::Scoreboard;
 use super::swaps::Mixtures;
 use super::{Result, Run, fault, lanes, low_lanes};
 use crate::Gpu;
-use crate::abi;
+use crate::abi::{self, Metadata};
 use crate::isa::{Inst, Op, Place, Reduction, Sync, TokenUse};
-
-const MOST_SCRATCH_BYTES: u32 = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -60,7 +58,7 @@ impl Run<'_> {
         if !metadata.gpu.widths().contains(&metadata.width) {
             return Err(fault!("{} has no threads of {} lanes", metadata.gpu.name(), metadata.width));
         }
-        if metadata.payload_bytes() > Gpu::REGISTERS * size || metadata.scratch_bytes > MOST_SCRATCH_BYTES {
+        if metadata.payload_bytes() > Gpu::REGISTERS * size || metadata.scratch_bytes > Metadata::MOST_SCRATCH_BYTES {
             let (payload, scratch) = (metadata.payload_bytes(), metadata.scratch_bytes);
             return Err(fault!("a thread cannot have {payload} bytes of payload and {scratch} of scratch"));
         }

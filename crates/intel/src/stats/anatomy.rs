@@ -38,7 +38,7 @@ impl Measured<'_> {
                 runs: runs[index],
                 reads: sources.chain(keeps_some.then(|| written.clone())).flat_map(units).collect(),
                 writes: units(written).collect(),
-                continues: inst.send().is_none_or(|send| !send.ends_thread),
+                continues: !inst.ends_thread(),
                 target: program.target(index, jump).filter(|_| jumps),
                 step,
             }

@@ -22,7 +22,8 @@ pub struct Counters {
     pub spills: u32,
     /// Messages that load one.
     pub fills: u32,
-    /// The most registers that hold live values at once, with the payload. Like Mesa, it counts in units of 32 bytes.
+    /// The most registers that hold live values at once before scheduling, with the payload.
+    /// Like Mesa, it counts in units of 32 bytes.
     pub max_live_registers: u32,
 }
 

@@ -28,7 +28,7 @@ pub(super) fn purposes(program: &Program) -> Vec<Purpose> {
     // These have room for a token, unless they wait for a pipe, but must not name one.
     let sheds_token = |inst: &Inst| {
         let reads_state = [Arf::ChannelEnable, Arf::State, Arf::Timestamp].iter().any(|&kind| inst.src[0].is_arf(kind));
-        (reads_state && !copies_mask(inst)) || (program.gpu == Gpu::Dg2 && inst.send().is_some_and(|it| it.ends_thread))
+        (reads_state && !copies_mask(inst)) || (program.gpu == Gpu::Dg2 && inst.ends_thread())
     };
     // The tokens of fences that nothing has waited for.
     let mut fences = 0u32;

@@ -148,8 +148,8 @@ impl Walk<'_> {
             let free_from = &mut self.free_from[usize::from(need.wait.1)];
             *free_from = index.min(*free_from);
         }
-        let ends_thread = inst.send().is_some_and(|send| send.ends_thread);
-        if inst.takes_token(gpu) && !ends_thread {
+
+        if inst.takes_token(gpu) && !inst.ends_thread() {
             let token = self.token(index);
             inst.swsb.token = Some((TokenUse::Set, token));
             waits.tokens.retain(|need| need.wait.1 != token || (may_be_dropped && need.is_for_unmasked));
@@ -161,7 +161,7 @@ impl Walk<'_> {
             self.push(sync, index, Certainty::Sure);
         }
         // 14013672992: DG2's pipes must be empty when a thread ends.
-        if ends_thread && gpu == Gpu::Dg2 {
+        if inst.ends_thread() && gpu == Gpu::Dg2 {
             inst.swsb.distance = Some((Pipe::All, 1));
         }
         self.push(inst, index, certainty);

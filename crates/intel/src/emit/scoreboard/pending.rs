@@ -162,7 +162,7 @@ impl Slot {
 
 /// Each pipe, with how many instructions can be in it at once.
 const PIPES: [(Pipe, usize); 4] = [(Pipe::Float, 10), (Pipe::Integer, 10), (Pipe::Long, 14), (Pipe::Math, 10)];
-pub(super) const TOKENS: usize = 16;
+pub(super) const TOKENS: usize = Gpu::TOKENS as usize;
 const LONGEST_DISTANCE: u8 = 7;
 
 #[derive(Clone, Default, PartialEq, Eq)]

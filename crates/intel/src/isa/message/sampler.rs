@@ -113,6 +113,9 @@ pub struct Sample {
 const XE2_GATHER_OFFSETS_COMPARE: u32 = 48;
 
 impl Sample {
+    /// In registers.
+    pub(crate) const LONGEST_PAYLOAD: u8 = 11;
+
     pub(super) fn encode(self, gpu: Gpu) -> Descriptors {
         let has_moved = (gpu, self.op) == (Gpu::Xe2, SampleOp::GatherOffsetsCompare);
         let op = if has_moved { XE2_GATHER_OFFSETS_COMPARE } else { self.op as u32 };

@@ -1,11 +1,10 @@
 //! The rules of `send`.
 
 use crate::Gpu;
-use crate::isa::{Access, DataSize, Fault, Inst, Lsc, Message, Place, Send, Unit};
+use crate::isa::{Access, DataSize, Fault, Inst, Lsc, Message, Place, Sample, Send, Unit};
 
 /// The first register that the last message's payload may be in.
 const END_REGISTER: u32 = 112;
-const LONGEST_SAMPLER_PAYLOAD: u8 = 11;
 
 pub(super) fn check(gpu: Gpu, inst: &Inst, send: &Send) -> Result<(), Fault> {
     let (first, second, lengths) = (inst.bytes_read(gpu, 0), inst.bytes_read(gpu, 1), send.lengths);
@@ -29,7 +28,7 @@ pub(super) fn check(gpu: Gpu, inst: &Inst, send: &Send) -> Result<(), Fault> {
         Message::Sample(sample) => {
             require!(inst.lanes <= sample.lanes, "a message has more lanes than its descriptor");
             require!(
-                lengths.first + lengths.second <= LONGEST_SAMPLER_PAYLOAD,
+                lengths.first + lengths.second <= Sample::LONGEST_PAYLOAD,
                 "the sampler takes at most 11 registers"
             );
             require!(gpu == Gpu::Xe2 || (sample.op as u32) < 32, "the sampler has no such operation");

@@ -34,7 +34,7 @@ pub fn validate(gpu: Gpu, inst: &Inst) -> Result<(), Fault> {
     let ends = (0..inst.op.sources()).map(|index| inst.bytes_read(gpu, index).end).chain([inst.bytes_written(gpu).end]);
     require!(ends.max() <= Some(Gpu::REGISTERS * gpu.register_bytes()), "it runs past the last register");
     if let Some((how, token)) = inst.swsb.token {
-        require!(token < gpu.tokens(), "the hardware has no such token");
+        require!(token < Gpu::TOKENS, "the hardware has no such token");
         require!(how != TokenUse::Set || inst.takes_token(gpu), "an instruction that finishes in order takes no token");
     }
     match &inst.op {

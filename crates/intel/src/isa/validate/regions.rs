@@ -79,8 +79,7 @@ fn destination(gpu: Gpu, inst: &Inst, dst: &Laid) -> Result<(), Fault> {
 /// The three numbers of a source's region.
 fn shape(gpu: Gpu, inst: &Inst, index: usize) -> Result<(), Fault> {
     let (source, region) = (&inst.src[index], inst.src[index].region);
-    let is_indirect = matches!(source.place, Place::Indirect { .. } | Place::IndirectRows { .. });
-    require!(index == 0 || !is_indirect, "only the first source can be indirect");
+    require!(index == 0 || !source.is_indirect(), "only the first source can be indirect");
     if let Place::IndirectRows { word, .. } = source.place {
         require!(!source.ty.is_float() && source.ty.bytes() < 8, "only integers of up to 32 bits can be gathered");
         require!(word + inst.lanes / region.width <= 16, "it has more rows than there are addresses");

@@ -57,7 +57,8 @@ type Ending = Option<Words>;
 impl Selector<'_> {
     pub(super) fn body(&mut self) -> Result<()> {
         self.block(Function::BODY, None)?;
-        self.end_thread()
+        self.end_thread();
+        Ok(())
     }
 
     fn block(&mut self, block: Block, owner: Option<RegionId>) -> Result<Ending> {
@@ -117,7 +118,7 @@ impl Selector<'_> {
     pub(super) fn branch(&mut self, op: Op, predicate: Option<Predicate>) {
         let flag = if predicate.is_some() { self.flag.number } else { 0 };
         self.out.part = Part::Branch;
-        self.push(Inst { predicate, flag, ..Inst::bare(op, self.width) }.into(), None, &[], &[]);
+        self.issue(Inst { predicate, flag, ..Inst::bare(op, self.width) }, &[]);
         self.out.part = Part::Body;
     }
 
@@ -201,7 +202,7 @@ impl Selector<'_> {
         let (onward, words) = (Vec::from_iter(others.iter().map(merged)), self.merge_words(arrivals, last));
         for (jump, is_taken, words) in onward {
             let test = self.test_form(Condition::NotEqual, Type::Ud, Span::EachLane);
-            self.push(test.into(), None, &[is_taken, int(0)], &[]);
+            self.issue(test, &[is_taken, int(0)]);
             self.guard(Predicate::SET, |this| this.jump(jump, &words));
         }
         if last == IrOp::Exit(id) {

@@ -42,7 +42,7 @@ impl Selector<'_> {
         }
         // A `nop` only holds the scheduler back.
         let inst = Inst::bare(if waits { Op::Sync(Sync::Barrier) } else { Op::Nop }, 1).unmasked();
-        self.push(Operation { writes: ORDERED, ..inst.into() }, None, &[], &[]);
+        self.issue(Operation { writes: ORDERED, ..inst.into() }, &[]);
     }
 
     fn signal_barrier(&mut self) {

@@ -15,8 +15,6 @@ use crate::select::interface::{Input, Survey};
 use crate::select::source::{Source, float, int, payload, payload_row};
 use crate::select::{Result, Selector, unsupported};
 
-const MOST_ATTRIBUTES: usize = 32;
-
 /// The attribute that an input is a component of, if it has a plane.
 fn attribute_of((slot, interpolation, _): Input, clip_distances: u32) -> Option<(Attribute, u32)> {
     let distance = |index: u32| (Varying::Distances(index / 4 * 4), index % 4, false);
@@ -35,7 +33,7 @@ fn attribute_of((slot, interpolation, _): Input, clip_distances: u32) -> Option<
 
 /// The pipeline has one sample, so every place in a pixel that can be declared is its centre.
 fn barycentrics(interpolation: Interpolation) -> PixelInput {
-    if interpolation == Interpolation::NoPerspective { PixelInput::LinearCenter } else { PixelInput::PerspectiveCenter }
+    if interpolation == Interpolation::NoPerspective { PixelInput::Linear } else { PixelInput::Perspective }
 }
 
 pub(in crate::select) fn fragment_inputs(survey: &Survey) -> Result<FragmentAbi> {
@@ -63,8 +61,9 @@ pub(in crate::select) fn fragment_inputs(survey: &Survey) -> Result<FragmentAbi>
             _ => {}
         }
     }
-    if abi.attributes.len() > MOST_ATTRIBUTES {
-        return unsupported(format!("{} varyings (the limit is {MOST_ATTRIBUTES})", abi.attributes.len()));
+    let (count, most) = (abi.attributes.len(), FragmentAbi::MOST_ATTRIBUTES);
+    if count > most {
+        return unsupported(format!("{count} varyings (the limit is {most})"));
     }
     Ok(abi)
 }
@@ -95,7 +94,7 @@ impl<'a> Selector<'a> {
         for half in (0..self.width.div_ceil(16)).filter(|_| self.interface.tracks_coverage) {
             let copy = Inst::new(Op::Mov, 1, Operand::flag(COVERED + half, Type::Uw), &[]).unmasked();
             let covered = payload(self.metadata.covered_pixels(half.into()), Type::Uw);
-            self.push(Operation { writes: state::COVERAGE, ..copy.into() }, None, &[covered], &[]);
+            self.issue(Operation { writes: state::COVERAGE, ..copy.into() }, &[covered]);
         }
         gathered
     }
@@ -203,12 +202,7 @@ impl<'a> Selector<'a> {
             writes: state::COVERAGE,
             ..Inst { predicate: Some(predicate), flag: COVERED, ..inst }.into()
         };
-        self.push(
-            on_coverage(self.test_form(test, sources[0].view.ty, Span::EachLane), Predicate::SET),
-            None,
-            &sources,
-            &[],
-        );
+        self.issue(on_coverage(self.test_form(test, sources[0].view.ty, Span::EachLane), Predicate::SET), &sources);
         if is_nearly_last(self.func, value) {
             return;
         }
@@ -216,18 +210,16 @@ impl<'a> Selector<'a> {
         self.halts = true;
         if stays_as_helper {
             let reduction = Reduction::Any(if self.gpu == Gpu::Dg2 { 4 } else { self.width });
-            self.push(on_coverage(halt, Predicate { reduction, invert: true }), None, &[], &[]);
+            self.issue(on_coverage(halt, Predicate { reduction, invert: true }), &[]);
         } else if self.fragment().runs_helpers {
             // Helpers are not covered either, and must go on.
             let predicate = Some(self.set_flag(condition, Span::EachLane));
-            self.push(
+            self.issue(
                 Operation { writes: state::COVERAGE, ..Inst { predicate, flag: self.flag.number, ..halt }.into() },
-                None,
-                &[],
                 &[],
             );
         } else {
-            self.push(on_coverage(halt, Predicate::CLEAR), None, &[], &[]);
+            self.issue(on_coverage(halt, Predicate::CLEAR), &[]);
         }
     }
 

@@ -22,13 +22,12 @@ impl Selector<'_> {
         if self.shader.stage == Stage::Fragment { self.start_fragment() } else { Vec::new() }
     }
 
-    pub(super) fn end_thread(&mut self) -> Result<()> {
+    pub(super) fn end_thread(&mut self) {
         match self.shader.stage {
             Stage::Vertex => self.write_vertex(),
             Stage::Fragment => self.write_pixel(),
             _ => self.end_compute(),
         }
-        Ok(())
     }
 
     /// Nothing is left in the registers by now.
@@ -36,9 +35,9 @@ impl Selector<'_> {
         let (lanes, last) = (self.gpu.native_width() as u8, (Gpu::REGISTERS - 1) * self.gpu.register_bytes());
         let copy = payload_row(last, Type::Ud);
         self.out.part = Part::Branch;
-        self.push(Inst::new(Op::Mov, lanes, copy.view, &[]).unmasked().into(), None, &[payload_row(0, Type::Ud)], &[]);
+        self.issue(Inst::new(Op::Mov, lanes, copy.view, &[]).unmasked(), &[payload_row(0, Type::Ud)]);
         let send = Send::new(self.gpu, Message::EndThread, Lengths { first: 1, ..Lengths::default() });
-        self.push(Inst::new(Op::Send(send), lanes, Operand::NONE, &[]).unmasked().into(), None, &[copy], &[]);
+        self.issue(Inst::new(Op::Send(send), lanes, Operand::NONE, &[]).unmasked(), &[copy]);
     }
 
     /// Makes the message that was just sent the thread's last.

@@ -39,7 +39,7 @@ impl Selector<'_> {
         }));
         if self.halts {
             self.out.part = Part::Branch;
-            self.push(Operation::from(Inst::bare(Op::HaltTarget, self.width)), None, &[], &[]);
+            self.issue(Inst::bare(Op::HaltTarget, self.width), &[]);
             self.start_next_block();
         }
         for (index, (&target, colours)) in targets.iter().zip(payloads).enumerate() {

@@ -9,9 +9,6 @@ use crate::select::message::{Envelope, NO_PAYLOAD, Payload};
 use crate::select::source::int;
 use crate::select::values::{Key, Words};
 
-/// In registers.
-const LONGEST_PAYLOAD: u8 = 11;
-
 #[derive(Clone)]
 pub(super) struct Request {
     pub op: SampleOp,
@@ -81,7 +78,7 @@ impl Selector<'_> {
             let payloads = header.map_or([rows, NO_PAYLOAD], |header| [header, rows]);
             return self.send_for_lanes(request.envelope(self.width, header.is_some()), count, payloads);
         }
-        if request.has_half_parameters || (self.width > native && (has_gradients || length > LONGEST_PAYLOAD)) {
+        if request.has_half_parameters || (self.width > native && (has_gradients || length > Sample::LONGEST_PAYLOAD)) {
             let (step, ty) =
                 if request.has_half_parameters { (self.message_lanes(), Type::Uw) } else { (native, Type::Ud) };
             let envelope = request.envelope(step, header.is_some());

@@ -5,7 +5,6 @@ mod scoreboard;
 mod stages;
 mod values;
 
-use prismc_ir::Stage;
 use prismc_machine::target::CodeSettings;
 use prismc_workload::{Buffer, Launch, Outcome, RunError, Slot, Workload};
 
@@ -140,7 +139,7 @@ impl Bench {
     /// With the waits and the jumps that `emit` gives it.
     fn run(&self, body: &[Inst]) -> Result<Outcome> {
         let insts = [&self.prologue(), body, &self.epilogue()].concat();
-        let code = Code { stage: Stage::Compute, width: self.lanes, origins: vec![0; insts.len()], insts };
+        let code = Code { width: self.lanes, origins: vec![0; insts.len()], insts };
         self.simulate(&emit(code, self.gpu, &CodeSettings::default()).unwrap().bytes)
     }
 

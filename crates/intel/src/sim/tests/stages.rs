@@ -13,7 +13,7 @@ fn triangle() -> Triangle {
 
 fn barycentrics() -> PixelInputs {
     let mut inputs = PixelInputs::default();
-    inputs.insert(PixelInput::PerspectiveCenter);
+    inputs.insert(PixelInput::Perspective);
     inputs
 }
 
@@ -39,7 +39,7 @@ fn find_covered(b: &Bench) -> Inst {
 fn two_fused_steps_give_the_rasterizers_bits() {
     for b in GPUS.map(|gpu| fragment(gpu, false)) {
         let at = |address: u32| Operand::grf(address as u16, Type::F);
-        let [i, j] = [0, 1].map(|it| at(b.metadata.pixel_input(barycentrics(), PixelInput::PerspectiveCenter, it, 0)));
+        let [i, j] = [0, 1].map(|it| at(b.metadata.pixel_input(barycentrics(), PixelInput::Perspective, it, 0)));
         let plane = b.metadata.plane(0, 2);
         let outcome = b.run(&[
             b.op(Op::Mad, b.f(120), &[at(plane.origin).scalar(), at(plane.along_i).scalar(), i]),
