@@ -8,6 +8,10 @@ use super::values::Part;
 use crate::backend::given::{as_int, int};
 use crate::isa::{Number, Swizzle, View, valhall};
 
+/// How many negations, absolute values and widenings one source looks through. Only unsimplified code has more, and
+/// without a bound a long chain with a user at each link would take quadratic time.
+const MOST_MODIFIERS: usize = 8;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Source {
     pub operand: Operand,
@@ -71,7 +75,7 @@ impl Selector<'_> {
     pub(super) fn float_source(&mut self, value: Value, may_widen: bool) -> Source {
         let (func, plain) = (self.func, self.whole(value));
         let (mut view, mut inner) = (View::PLAIN, value);
-        loop {
+        for _ in 0..MOST_MODIFIERS {
             match (func[inner].op, func.args(inner)) {
                 (IrOp::Alu(Alu::FNeg), _) => view.neg ^= !view.abs,
                 (IrOp::Alu(Alu::FAbs), _) => view.abs = true,

@@ -79,10 +79,16 @@ impl Selector<'_> {
         Some(Comparison { ty: Ty::filling(number, if is_narrow { 16 } else { 32 }), condition, sources })
     }
 
+    /// What a `not` negates, unless that is another. Only unsimplified code has chains of them, and to follow one from
+    /// each of its links would take quadratic time.
+    fn under_lone_not(&self, value: Value) -> Option<Value> {
+        self.func.alu_args(value, Alu::Not).map(|args| args[0]).filter(|&it| self.func[it].op != IrOp::Alu(Alu::Not))
+    }
+
     /// Any `bool` as a comparison: the one that gives it, or else that of its word with zero.
     fn comparison(&mut self, value: Value) -> Comparison {
         let own = match self.look_through(value).map(|found| found.0) {
-            Some(Alu::Not) => Some(self.opposite(self.func.args(value)[0])),
+            Some(Alu::Not) => self.under_lone_not(value).map(|inner| self.opposite(inner)),
             alu => alu.and_then(|alu| self.relate(alu, self.func.args(value))),
         };
         own.unwrap_or_else(|| Comparison::with_zero(self.word(value), Condition::Ne))
@@ -147,11 +153,11 @@ impl Selector<'_> {
 
     /// A word to branch on, and whether the `bool` holds where that is zero.
     pub(in crate::select) fn zero_test(&mut self, value: Value) -> (Operand, bool) {
+        if let Some(inner) = self.under_lone_not(value) {
+            let (word, holds_if_zero) = self.zero_test(inner);
+            return (word, !holds_if_zero);
+        }
         match (self.func[value].op, self.func.args(value)) {
-            (IrOp::Alu(Alu::Not), &[inner]) => {
-                let (word, holds_if_zero) = self.zero_test(inner);
-                (word, !holds_if_zero)
-            }
             (IrOp::Alu(alu @ (Alu::IEq | Alu::INe)), &[word, zero])
                 if self.func.ty(word) == Type::I32 && self.func.constant(zero) == Some(0) =>
             {
