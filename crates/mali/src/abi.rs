@@ -16,6 +16,40 @@ pub(crate) const DESCRIPTOR_BYTES: u32 = 32;
 /// The registers of a thread that has only 32.
 pub const HALF_THE_REGISTERS: u64 = 0xffff_0000_0000_ffff;
 
+/// The registers that hold something when a shader starts, and those that a blend shader uses.
+///
+/// The simulator has its own numbers for them, so that it checks these.
+pub(crate) mod register {
+    /// In a compute shader, the first of those that hold the three axes. The local id has 16 bits for each.
+    pub const LOCAL_ID: u8 = 55;
+    pub const WORKGROUP_ID: u8 = 57;
+    pub const GLOBAL_ID: u8 = 60;
+
+    /// On Valhall: the vertex's index in the output buffer.
+    pub const OUTPUT_INDEX: u8 = 59;
+    /// On Bifrost: the first of the two words of the position's address.
+    pub const POSITION_ADDRESS: u8 = 58;
+    /// The vertex, with the instance after it.
+    pub const VALHALL_VERTEX: u8 = 60;
+    pub const BIFROST_VERTEX: u8 = 61;
+
+    /// Where the result of each preloaded message starts.
+    pub const PRELOADS: [u8; 2] = [0, 4];
+    pub const PRIMITIVE: u8 = 57;
+    pub const BACK_FACING: u8 = 58;
+    /// x in the low half, and y in the high.
+    pub const PIXEL: u8 = 59;
+    /// The samples that are covered. `ATEST`, `ZS_EMIT` and `BLEND` take them here too.
+    pub const COVERAGE: u8 = 60;
+    /// The same in the low half, and the number of the sample in the high.
+    pub const SAMPLE: u8 = 61;
+
+    /// A blend shader returns through this.
+    pub const BLEND_LINK: u8 = 48;
+    /// It gets the colour in r0, and may change every register below this one.
+    pub const FIRST_KEPT_BY_BLEND: u8 = 16;
+}
+
 /// The rasterizer takes no larger 1/w. Clamping to it keeps a vertex in the eye's plane finite.
 pub(crate) const MOST_INVERSE_W: f32 = 32768.0;
 /// The viewport that shaders are simulated with.

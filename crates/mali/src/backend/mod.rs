@@ -17,7 +17,7 @@ use prismc_machine::{Allocation, Function, Kind, Machine, remove_dead_code};
 pub use crate::lower::lower;
 pub use description::unit_of;
 
-use crate::abi::{Metadata, Part, StageAbi};
+use crate::abi::{Metadata, Part, StageAbi, register};
 use crate::isa::{Inst, Name, Op, Source, Span, Ty};
 use crate::select::{Interface, select};
 use crate::stats::Counters;
@@ -188,7 +188,11 @@ impl Builder<'_> {
         let mut blocks: Vec<_> = function.block_ids().map(|block| expander.block(block)).collect::<Result<_, _>>()?;
         if shader.stage == Stage::Compute && blocks.iter().all(|block| block.insts.is_empty()) {
             // The hardware has no need of this. Tools that compare statistics take a count of zero for a missing one.
-            blocks[0].insts.push(Inst::new(Op::new(Name::Mov, Ty::I32), Span::one(0), &[Source::register(60)]));
+            blocks[0].insts.push(Inst::new(
+                Op::new(Name::Mov, Ty::I32),
+                Span::one(0),
+                &[Source::register(register::GLOBAL_ID)],
+            ));
         }
         let emit::Assembled { bytes, mut origins } =
             emit::emit(emit::Code { stage: shader.stage, blocks }, metadata.gpu, settings)?;

@@ -14,18 +14,16 @@ use std::cmp::Reverse;
 use prismc_machine::{BlockId, Constraint, Function, InstId, Kind, Operand};
 
 use super::description::{Operation, unit_of};
+use crate::abi::register;
 use crate::isa::{Flag, Name, Op, Position};
 
-const FIRST_REGISTERS: [u8; 2] = [0, 4];
-/// Holds the number of the sample.
-pub const SAMPLE_REGISTER: u8 = 61;
-/// A lookup in quarters of a cycle of the varying unit, as Mesa's `Preloads` counts it.
+/// What a lookup saves, in sixteenths of a cycle as the statistic `Preloads` counts them.
 const LOOKUP_WORK: u8 = 12;
 
 /// The messages that could be preloaded, the best first.
 pub fn candidates(func: &Function<Operation>) -> Vec<InstId> {
     let entry = func.results(func[BlockId(0)].insts[0]);
-    let sample = entry.iter().find(|result| result.constraint() == Constraint::Fixed(unit_of(SAMPLE_REGISTER)));
+    let sample = entry.iter().find(|result| result.constraint() == Constraint::Fixed(unit_of(register::SAMPLE)));
     let mut found = Vec::new();
     for block in func.block_ids() {
         for &inst in &func[block].insts {
@@ -42,7 +40,7 @@ pub fn candidates(func: &Function<Operation>) -> Vec<InstId> {
         }
     }
     found.sort_unstable();
-    found.into_iter().take(FIRST_REGISTERS.len()).map(|found| found.2).collect()
+    found.into_iter().take(register::PRELOADS.len()).map(|found| found.2).collect()
 }
 
 /// Takes the messages out of the code, and gives their descriptors.
@@ -50,8 +48,8 @@ pub fn preload(func: &mut Function<Operation>, messages: &[InstId]) -> Vec<Op> {
     let entry = func[BlockId(0)].insts[0];
     let mut results: Vec<Operand> = func.results(entry).to_vec();
     let mut ops = Vec::new();
-    for (&inst, register) in messages.iter().zip(FIRST_REGISTERS) {
-        results.push(func.results(inst)[0].with(Constraint::Fixed(unit_of(register))));
+    for (&inst, first) in messages.iter().zip(register::PRELOADS) {
+        results.push(func.results(inst)[0].with(Constraint::Fixed(unit_of(first))));
         ops.extend(func[inst].op().map(|operation| operation.op));
         func.remove(inst);
     }

@@ -3,11 +3,14 @@
 use prismc_machine::layout::solve_backward;
 
 use super::Block;
+use crate::abi::register;
 use crate::isa::{Inst, Name, Source, Special, Written};
 
-/// A blend shader may overwrite r0 to r15.
-const BLEND_SHADER_REGISTERS: u64 = 0xffff;
+const BLEND_SHADER_REGISTERS: u64 = (1 << register::FIRST_KEPT_BY_BLEND) - 1;
+/// r4 to r7.
 const SECOND_BLEND_SOURCE: u64 = 0xf0;
+/// `DISCARD` counts as changing this, which keeps it on its side of all that uses the coverage.
+pub(super) const COVERAGE: u64 = 1 << register::COVERAGE;
 
 /// The registers that a message may read after it has issued.
 pub(super) fn staged(inst: &Inst) -> u64 {
@@ -29,9 +32,6 @@ pub(super) fn writes(inst: &Inst) -> u64 {
             _ => 0,
         }
 }
-
-/// r60, from which `DISCARD` takes the samples that it drops.
-pub(super) const COVERAGE: u64 = 1 << 60;
 
 /// The registers of which nothing old is left.
 pub(super) fn kills(inst: &Inst) -> u64 {

@@ -62,6 +62,32 @@ impl Op {
     }
 
     #[must_use]
+    pub(crate) fn typed(self, ty: Ty) -> Self {
+        Self { opcode: Opcode { ty, ..self.opcode }, ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn renamed(self, name: Name) -> Self {
+        Self { opcode: Opcode { name, ..self.opcode }, ..self }
+    }
+
+    /// The `_IMM` form of a message, which names its descriptor itself and so has one source less.
+    #[must_use]
+    pub(crate) fn naming_descriptor(self, table: u8, index: u32) -> Self {
+        let name = match self.name() {
+            Name::LoadAttribute => Name::LoadAttributeImm,
+            Name::AttributeAddress => Name::AttributeAddressImm,
+            Name::ElementAddress => Name::ElementAddressImm,
+            Name::LoadTexel => Name::LoadTexelImm,
+            Name::TexelAddress => Name::TexelAddressImm,
+            Name::LoadVarying => Name::LoadVaryingImm,
+            Name::LoadFlat => Name::LoadFlatImm,
+            name => unreachable!("{name} takes its descriptor only as a source"),
+        };
+        Self { table, ..self.renamed(name).at(index) }
+    }
+
+    #[must_use]
     pub fn with_components(self, count: u8) -> Self {
         self.with(Components::VALUES[usize::from(count) - 1])
     }

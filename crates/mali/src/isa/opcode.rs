@@ -28,6 +28,8 @@ impl Ty {
     pub const F16: Self = Self::one(Number::Float, 16);
     pub const V2I16: Self = Self::filling(Number::Bits, 16);
     pub(crate) const V2F16: Self = Self::filling(Number::Float, 16);
+    /// Two sources, which a conversion narrows to one pair.
+    pub(crate) const V2F32: Self = Self { lanes: 2, ..Self::F32 };
 
     pub const fn one(number: Number, bits: u8) -> Self {
         Self { number, bits, lanes: 1 }
@@ -248,6 +250,11 @@ impl Name {
 
     pub(crate) fn is_branch(self) -> bool {
         matches!(self, Name::BranchZero | Name::BranchIndirect | Name::Jump)
+    }
+
+    /// Whether it names the operation of the `ATOM_CX` in its tuple.
+    pub(crate) fn names_atomic(self) -> bool {
+        matches!(self, Name::AtomicFor | Name::AtomicReturnFor | Name::AtomicOneFor | Name::AtomicOneReturnFor)
     }
 
     /// Whether it reads memory that a store may change.

@@ -1,4 +1,4 @@
-//! Regions, and the end of an invocation.
+//! Regions, the end of an invocation, and what no access may move across: barriers and the clock.
 //!
 //! Every lane has its own program counter, and those at the lowest address run first. So regions become plain branches,
 //! with the block in which lanes meet after all that leads to it.
@@ -8,10 +8,11 @@ use prismc_machine::select::Flow;
 use prismc_machine::target::TargetError;
 use prismc_machine::{BlockId, Operand, Part};
 
+use super::usage::{Need, Shared};
 use super::values::word_count;
 use super::{Result, Selector};
 use crate::backend::description::{Operation, class, state};
-use crate::isa::{Name, Op};
+use crate::isa::{Name, Number, Op, Ty};
 
 pub(super) struct Control {
     flow: Flow,
@@ -69,6 +70,16 @@ impl Selector<'_> {
         Ok(true)
     }
 
+    fn load_ahead(&mut self, need: &Need) -> Result<()> {
+        match need.what {
+            Shared::Input(location, interpolation, sampling) => {
+                drop(self.input_location(location, interpolation, sampling)?)
+            }
+            Shared::BufferAddress(var, index) => drop(self.shared_buffer_address(var, index)),
+        }
+        Ok(())
+    }
+
     fn operand_words(&mut self, value: Value) -> Vec<Operand> {
         self.func.args(value).iter().flat_map(|&arg| self.words(arg)).collect()
     }
@@ -95,9 +106,9 @@ impl Selector<'_> {
                 let (word, holds_if_zero) = self.zero_test(self.func.args(value)[0]);
                 let head = self.branch(word);
                 let sides = [(); 2].map(|()| self.out.new_block());
-                [holds_if_zero, !holds_if_zero]
-                    .into_iter()
-                    .for_each(|side| self.out.uniform_edge(head, sides[usize::from(side)]));
+                for side in [holds_if_zero, !holds_if_zero] {
+                    self.out.uniform_edge(head, sides[usize::from(side)]);
+                }
                 for (&arm, side) in region.arms.iter().zip(sides) {
                     self.control.flow.start(&mut self.out, side);
                     self.block(arm)?;
@@ -159,5 +170,11 @@ impl Selector<'_> {
         let waits = barrier.execution >= Scope::Workgroup && invocations > self.interface.metadata.gpu.subgroup_size();
         let op = Op::untyped(if waits { Name::Barrier } else { Name::Nop });
         self.push(Operation { writes: state::MEMORY | state::SHARED, ..op.into() }, &[], &[]);
+    }
+
+    pub(super) fn clock(&mut self, value: Value) {
+        let op = Op::new(Name::Clock, if self.on_valhall() { Ty::NONE } else { Ty::one(Number::Unsigned, 64) });
+        let words = self.exchange(op, state::ALL, &[], 2, &[]);
+        self.define(value, &words);
     }
 }

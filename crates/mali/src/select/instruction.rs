@@ -9,7 +9,7 @@ use super::values::{Key, Part, Words};
 use crate::abi::Uniform;
 use crate::backend::description::{Operation, class};
 use crate::backend::given::{as_int, int};
-use crate::isa::{Flag, Modifiers, Name, Number, Op, Swizzle, Ty, View};
+use crate::isa::{Modifiers, Name, Number, Op, Swizzle, Ty, View};
 
 type Sources = SmallVec<[Source; 4]>;
 
@@ -121,7 +121,7 @@ impl Selector<'_> {
             }
             views.iter().enumerate().for_each(|(index, &view)| op.modifiers.set_view(index, view));
             let is_plain = op.modifiers == Modifiers::default();
-            if is_plain || self.architecture.table().encode(&op.flagged(Flag::FirstTable, false), None).is_some() {
+            if is_plain || self.architecture.table().encode(&op, None).is_some() {
                 return Some((op, operands));
             }
             op = op.commuted()?;

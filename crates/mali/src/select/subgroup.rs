@@ -90,10 +90,4 @@ impl Selector<'_> {
         }
         self.define_parts(value, &parts);
     }
-
-    pub(super) fn clock(&mut self, value: Value) {
-        let op = Op::new(Name::Clock, if self.on_valhall() { Ty::NONE } else { Ty::one(Number::Unsigned, 64) });
-        let words = self.exchange(op, state::ALL, &[], 2, &[]);
-        self.define(value, &words);
-    }
 }

@@ -35,6 +35,7 @@ pub(super) struct Usage {
     pub is_needed_wide: IdVec<Value, bool>,
     /// In program order.
     pub needs: Vec<Need>,
+    /// Where each is in `needs`.
     numbers: FxHashMap<Shared, usize>,
     /// The last place at which a discarded lane would do harm if it went on as a helper.
     pub last_hazard: u32,
@@ -63,6 +64,7 @@ impl Usage {
             values: Uses::of(&shader.func),
             is_needed_wide: IdVec::filled(shader.func.insts.len(), false),
             needs: Vec::new(),
+            /// Where each is in `needs`.
             numbers: FxHashMap::default(),
             last_hazard: 0,
             demotes: false,
@@ -117,8 +119,9 @@ impl Scan<'_> {
         match self.shader.func[value].op {
             Op::Extract(_) => self.need_wide(self.shader.func.args(value)[0]),
             Op::Input(Slot::Location(location, _), interpolation, sampling) => {
-                let number = self.usage.numbers.get(&Shared::Input(location, interpolation, sampling));
-                number.inspect(|&&number| self.usage.needs[number].is_narrow = false);
+                if let Some(&number) = self.usage.numbers.get(&Shared::Input(location, interpolation, sampling)) {
+                    self.usage.needs[number].is_narrow = false;
+                }
             }
             _ => {}
         }

@@ -195,7 +195,7 @@ impl Selector<'_> {
                     .filter(|&wide| self.part(wide, 0).is_whole())
             };
             let pair = match narrowed(low).zip(narrowed(high)) {
-                Some(wide) => self.narrow_floats(wide.into(), Op::convert(Ty { lanes: 2, ..Ty::F32 }, Ty::V2F16)),
+                Some(wide) => self.narrow_floats(wide.into(), Op::convert(Ty::V2F32, Ty::V2F16)),
                 None => self.pack(&[self.part(low, 0), self.part(high, 0)]),
             };
             return self.define(value, &[pair]);

@@ -148,10 +148,7 @@ impl<'r, 'a> Executor<'r, 'a> {
         let mut each =
             |operation: &dyn Fn(usize) -> Word| lanes(active).for_each(|lane| result[lane] = operation(lane));
         match (inst.name(), fma) {
-            (
-                Name::Nop | Name::AtomicFor | Name::AtomicReturnFor | Name::AtomicOneFor | Name::AtomicOneReturnFor,
-                _,
-            ) => {}
+            (name, _) if name == Name::Nop || name.names_atomic() => {}
             (name, _) if name.is_branch() => self.branch(inst, step, &issued.sources)?,
             (Name::Discard, _) => {
                 let comparison = Arithmetic::new(&inst.op);

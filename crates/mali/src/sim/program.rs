@@ -78,7 +78,7 @@ fn check_place_in_clause(clause: &[Decoded], index: usize) -> Result<()> {
     if index < 2 && inst.sources.iter().any(|source| matches!(source, Source::PreviousFma | Source::PreviousAdd)) {
         return Err(fault!("no result is passed on from one clause to the next"));
     }
-    let is_atomic = matches!(fma.name(), AtomicFor | AtomicReturnFor | AtomicOneFor | AtomicOneReturnFor);
+    let is_atomic = fma.name().names_atomic();
     let is_paired = match inst.name() {
         _ if !is_add => true,
         AtomicPaired => is_atomic,

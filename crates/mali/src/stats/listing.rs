@@ -4,7 +4,7 @@ use prismc_machine::target::{Preload, TargetError};
 
 use super::foreign::find_programs;
 use super::program_names;
-use crate::abi::{Metadata, StageAbi, Uniform};
+use crate::abi::{Metadata, StageAbi, Uniform, register};
 use crate::backend::Binary;
 use crate::isa::{self, Architecture, Flag, Format, Lod, Name, Op, Position, Program};
 
@@ -13,10 +13,10 @@ pub(super) fn preloaded_ops(metadata: &Metadata) -> &[Op] {
 }
 
 pub(crate) fn preloads(metadata: &Metadata) -> Vec<Preload> {
-    let describe = |(op, register): (&Op, u32)| {
+    let describe = |(op, register): (&Op, u8)| {
         let samples = op.name() == Name::VaryingTexture;
         Preload {
-            register,
+            register: register.into(),
             varying: if samples { op.table.into() } else { op.index as u32 },
             bits: if op.get::<Format>().is_narrow() { 16 } else { 32 },
             components: op.components().into(),
@@ -26,7 +26,7 @@ pub(crate) fn preloads(metadata: &Metadata) -> Vec<Preload> {
             zero_lod: samples && op.get::<Lod>() == Lod::Zero,
         }
     };
-    preloaded_ops(metadata).iter().zip([0, 4]).map(describe).collect()
+    preloaded_ops(metadata).iter().zip(register::PRELOADS).map(describe).collect()
 }
 
 fn preload_line(preload: Preload) -> String {

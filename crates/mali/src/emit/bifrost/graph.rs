@@ -64,11 +64,7 @@ impl Recent {
 }
 
 fn leads_pair(name: Name) -> bool {
-    use Name::*;
-    matches!(
-        name,
-        CubeMajor | SelectTable | SegmentAdd | AtomicFor | AtomicReturnFor | AtomicOneFor | AtomicOneReturnFor
-    )
+    matches!(name, Name::CubeMajor | Name::SelectTable | Name::SegmentAdd) || name.names_atomic()
 }
 
 /// Fills `nodes` with one for each instruction.

@@ -14,7 +14,7 @@ impl Selector<'_> {
         let (from, to) = (self.func.ty(arg).scalar, self.func.ty(value).scalar);
         let is_signed = matches!(alu, Alu::FToS | Alu::SToF | Alu::SConvert);
         let number = if is_signed { Number::Signed } else { Number::Unsigned };
-        let to_halves = Op::convert(Ty { lanes: 2, ..Ty::F32 }, Ty::V2F16);
+        let to_halves = Op::convert(Ty::V2F32, Ty::V2F16);
         let word = match alu {
             Alu::UConvert | Alu::SConvert => {
                 self.resize(value, arg, number);

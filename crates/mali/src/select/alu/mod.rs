@@ -23,10 +23,12 @@ impl Selector<'_> {
             Signature::Convert | Signature::Repack => self.conversion(value, alu, args[0])?,
             _ if source == Scalar::I64 => self.wide_sum(value, alu, args)?,
             _ => {
-                let word = match () {
-                    _ if ty.scalar == Scalar::Bool => Some(self.boolean(alu, args)),
-                    _ if source.is_float() => self.float(value, alu, args),
-                    _ => self.integer(value, alu, args),
+                let word = if ty.scalar == Scalar::Bool {
+                    Some(self.boolean(alu, args))
+                } else if source.is_float() {
+                    self.float(value, alu, args)
+                } else {
+                    self.integer(value, alu, args)
                 };
                 let Some(word) = word else { return unsupported(format!("the operation {alu} on {source}")) };
                 self.define(value, &[word]);

@@ -116,7 +116,7 @@ impl Selector<'_> {
     }
 
     /// The start of a storage buffer, if it is worth keeping for all its accesses.
-    pub(super) fn shared_buffer_address(&mut self, var: Var, index: u32) -> Option<Words> {
+    pub(in crate::select) fn shared_buffer_address(&mut self, var: Var, index: u32) -> Option<Words> {
         let what = Shared::BufferAddress(var, index);
         let is_kept = !self.on_valhall() || self.usage.need(what)?.writes >= WRITES_FOR_AN_ADDRESS;
         is_kept.then(|| self.once(Key::Shared(what), |this| this.buffer_address(var, int(index))))

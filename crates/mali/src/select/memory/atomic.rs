@@ -30,7 +30,7 @@ impl Selector<'_> {
         let ty = self.func.ty(data.first().copied().unwrap_or(value));
         let (size, width) = (word_count(ty), access_type(ty.bytes()));
         let mut staged: Words = data.iter().flat_map(|&data| self.words(data)).collect();
-        let named = |name: Name| Op { opcode: Op::new(name, width).opcode, ..address.op };
+        let named = |name: Name| address.op.renamed(name).typed(width);
         let is_read = self.usage.values[value].count > 0;
         let kind = match atomic {
             AtomicOp::Load => {

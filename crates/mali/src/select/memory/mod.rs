@@ -7,7 +7,6 @@ mod descriptor;
 use prismc_ir::{Flags, Place, Space, Value};
 use prismc_machine::Operand;
 
-use super::usage::{Need, Shared};
 use super::values::{Part, Words, word_count};
 use super::{Result, Selector};
 use crate::abi::Uniform;
@@ -25,16 +24,6 @@ pub(super) fn access_type(bytes: u32) -> Ty {
 }
 
 impl Selector<'_> {
-    pub(super) fn load_ahead(&mut self, need: &Need) -> Result<()> {
-        match need.what {
-            Shared::Input(location, interpolation, sampling) => {
-                drop(self.input_location(location, interpolation, sampling)?)
-            }
-            Shared::BufferAddress(var, index) => drop(self.shared_buffer_address(var, index)),
-        }
-        Ok(())
-    }
-
     fn space(&self, place: Place) -> Space {
         place.var().map_or(Space::Storage, |var| self.shader.vars[var].space)
     }
@@ -81,7 +70,7 @@ impl Selector<'_> {
             let (start, stop) = (start.max(first), end.min(start + widest as u8));
             if start < stop {
                 let address = self.address(value, place, 4 * u32::from(start), Name::Load)?;
-                let op = address.op(access_type(ty.bytes().min(4 * u32::from(stop - start))));
+                let op = address.op.typed(access_type(ty.bytes().min(4 * u32::from(stop - start))));
                 let loaded = self.compute(Operation { reads, writes, ..op.into() }, stop - start, &address.sources);
                 words[start.into()..stop.into()].copy_from_slice(&self.split(loaded));
             }
@@ -112,7 +101,7 @@ impl Selector<'_> {
         let (words, widest) = (self.words(data), self.widest_access(place));
         for (index, words) in (0..).zip(words.chunks(widest)) {
             let address = self.address(value, place, index * 4 * widest as u32, Name::Store)?;
-            let op = address.op(access_type(self.func.ty(data).bytes().min(4 * words.len() as u32)));
+            let op = address.op.typed(access_type(self.func.ty(data).bytes().min(4 * words.len() as u32)));
             self.exchange(op, self.state_of(value, place), words, 0, &address.sources);
         }
         Ok(())
@@ -120,13 +109,7 @@ impl Selector<'_> {
 
     /// Loads words that never change.
     fn load_fixed(&mut self, address: Address, count: u8) -> Words {
-        let loaded = self.compute(address.op(access_type(4 * u32::from(count))), count, &address.sources);
+        let loaded = self.compute(address.op.typed(access_type(4 * u32::from(count))), count, &address.sources);
         self.split(loaded)
-    }
-}
-
-impl Address {
-    pub(super) fn op(&self, ty: Ty) -> Op {
-        Op { opcode: crate::isa::Opcode { ty, ..self.op.opcode }, ..self.op }
     }
 }

@@ -3,7 +3,7 @@
 use prismc_ir::{Builtin, Op as IrOp, Slot, Space, Value};
 use prismc_machine::{Constraint, Kind, Operand, RegClass};
 
-use crate::abi::StageAbi;
+use crate::abi::{StageAbi, register};
 use crate::backend::description::{FILE, Operation, state, unit_of};
 use crate::backend::given::{Given, int};
 use crate::isa::{Condition, Flag, Format, Name, Op, Special, Truth, Ty};
@@ -13,11 +13,6 @@ use crate::select::values::Part;
 use crate::select::{Result, Selector, unsupported};
 
 const MOST_COLORS: u8 = 8;
-/// The samples that are still alive. `DISCARD` changes it in place.
-const COVERAGE_REGISTER: u8 = 60;
-/// A blend shader gets the colour in r0, returns through r48, and may change the first 16 registers.
-const LINK_REGISTER: u8 = 48;
-const BLEND_SHADER_REGISTERS: u8 = 16;
 
 fn at(register: u8, operand: Operand) -> Operand {
     operand.with(Constraint::Fixed(unit_of(register)))
@@ -79,7 +74,9 @@ impl Selector<'_> {
             }
         }
         let has_second_source = self.has_second_source();
-        locations.iter_mut().filter(|_| has_second_source).for_each(|location| *location = 0);
+        if has_second_source {
+            locations.fill(0);
+        }
         locations.sort_unstable();
         locations.dedup();
         let formats = (0..locations.last().map_or(0, |last| last + 1)).map(|at| self.color_format(at)).collect();
@@ -97,7 +94,7 @@ impl Selector<'_> {
     fn test_pixel(&mut self) -> Operand {
         let [depth, stencil, mask] = [Builtin::FragDepth, Builtin::FragStencilRef, Builtin::SampleMask]
             .map(|builtin| self.output(Slot::Builtin(builtin, 0)));
-        let mut coverage = self.preloaded(COVERAGE_REGISTER);
+        let mut coverage = self.preloaded(register::COVERAGE);
         if let Some(mask) = mask {
             coverage = self.shift(Name::ShlAnd, coverage, int(0), mask);
         }
@@ -107,7 +104,7 @@ impl Selector<'_> {
             _ => Source::float(1.0),
         };
         let sources =
-            [at(COVERAGE_REGISTER, coverage).into(), alpha, Given::Special(Special::AlphaTestDatum).operand(1).into()];
+            [at(register::COVERAGE, coverage).into(), alpha, Given::Special(Special::AlphaTestDatum).operand(1).into()];
         let (op, sources) = self.fit_modifiers(Op::untyped(Name::AlphaTest), &sources);
         coverage = self.update_coverage(op, &sources);
         if depth.or(stencil).is_some() {
@@ -116,7 +113,7 @@ impl Selector<'_> {
                 .flagged(Flag::Stencil, stencil.is_some());
             coverage = self.update_coverage(
                 op,
-                &[depth.unwrap_or(IGNORED), stencil.unwrap_or(IGNORED), at(COVERAGE_REGISTER, coverage)],
+                &[depth.unwrap_or(IGNORED), stencil.unwrap_or(IGNORED), at(register::COVERAGE, coverage)],
             );
         }
         coverage
@@ -124,7 +121,7 @@ impl Selector<'_> {
 
     fn update_coverage(&mut self, op: Op, sources: &[Operand]) -> Operand {
         let coverage = self.temp(1);
-        self.push(Operation { writes: state::ALL, ..op.into() }, &[at(COVERAGE_REGISTER, coverage)], sources);
+        self.push(Operation { writes: state::ALL, ..op.into() }, &[at(register::COVERAGE, coverage)], sources);
         coverage
     }
 
@@ -169,13 +166,13 @@ impl Selector<'_> {
         if self.on_valhall() {
             op = op.with(self.color_format(location)).with_components(4);
         }
-        let mut results = vec![at(LINK_REGISTER, self.temp(1))];
+        let mut results = vec![at(register::BLEND_LINK, self.temp(1))];
         if !is_last {
-            results.push(at(0, self.out.temp(RegClass::new(FILE, BLEND_SHADER_REGISTERS, 1)).into()));
+            results.push(at(0, self.out.temp(RegClass::new(FILE, register::FIRST_KEPT_BY_BLEND, 1)).into()));
         }
         let sources = [
             at(0, color),
-            at(COVERAGE_REGISTER, coverage),
+            at(register::COVERAGE, coverage),
             Given::Special(Special::BlendDescriptor(location)).operand(2),
         ];
         self.push(Operation::staging(op, state::ALL), &results, &sources);

@@ -1,5 +1,6 @@
 //! What each stage starts with, and how it ends.
 
+mod builtin;
 mod fragment;
 mod input;
 mod vertex;
@@ -8,9 +9,6 @@ use prismc_ir::{Slot, Stage};
 use prismc_machine::Operand;
 
 use super::{Result, Selector};
-
-/// In a fragment shader: x in the low half, and y in the high.
-pub(super) const PIXEL_REGISTER: u8 = 59;
 
 impl Selector<'_> {
     pub(super) fn epilogue(&mut self) -> Result<()> {

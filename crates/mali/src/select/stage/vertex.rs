@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prismc_ir::{Builtin, Slot};
 use prismc_machine::{InstId, Kind, Operand, Temp};
 
-use crate::abi::{MOST_INVERSE_W, PlacedVarying, StageAbi, Uniform, Varying, VertexAbi};
+use crate::abi::{MOST_INVERSE_W, PlacedVarying, StageAbi, Uniform, Varying, VertexAbi, register};
 use crate::backend::given::int;
 use crate::isa::{Access, Name, Op, Ty};
 use crate::select::memory::access_type;
@@ -13,13 +13,10 @@ use crate::select::source::Source;
 use crate::select::values::Words;
 use crate::select::{Result, Selector, unsupported};
 
-/// On Valhall: the vertex's index in the buffers of the table that is named so.
-const OUTPUT_INDEX_REGISTER: u8 = 59;
+/// On Valhall: table 61, which has the output buffer, as an instruction names it.
 const OUTPUT_TABLE: u8 = 13;
 /// The point size and the layer are this many elements after the position.
 const EXTRAS_INDEX: u32 = 4;
-/// On Bifrost: the two words of the position's address.
-const POSITION_ADDRESS_REGISTER: u8 = 58;
 /// Four floats that are snapped to the rasterizer's grid. v6 adds a swizzle.
 const POSITION_FORMAT: u32 = 0x0105_e000;
 const IDENTITY_SWIZZLE: u32 = 0x688;
@@ -63,7 +60,7 @@ impl Selector<'_> {
             (true, true, true) => self.write_position_buffer(varyings),
             (true, true, false) => self.write_varying_buffer(varyings),
             (true, false, true) => {
-                let [low, high] = [0, 1].map(|word| self.preloaded(POSITION_ADDRESS_REGISTER + word));
+                let [low, high] = [0, 1].map(|word| self.preloaded(register::POSITION_ADDRESS + word));
                 let swizzle = if self.interface.metadata.gpu.version == 6 { IDENTITY_SWIZZLE } else { 0 };
                 self.store_converted(&varyings[&Varying::Position], [low, high, int(POSITION_FORMAT | swizzle)]);
             }
@@ -71,8 +68,7 @@ impl Selector<'_> {
                 for (varying, words) in varyings {
                     let index = self.place_varying(varying, words.len());
                     self.early(|this| {
-                        let place =
-                            this.on_attribute(Op::untyped(Name::AttributeAddress), Name::AttributeAddressImm, index, 3);
+                        let place = this.on_attribute(Op::untyped(Name::AttributeAddress), index, 3);
                         this.store_converted(&words, [place[0], place[1], place[2]]);
                     });
                 }
@@ -133,9 +129,9 @@ impl Selector<'_> {
     }
 
     fn output_address(&mut self, element: u32) -> Operand {
-        let first = self.preloaded(OUTPUT_INDEX_REGISTER);
+        let first = self.preloaded(register::OUTPUT_INDEX);
         let index = self.add(first, int(element));
-        self.compute(Op { table: OUTPUT_TABLE, ..Op::untyped(Name::ElementAddressImm) }, 2, &[index])
+        self.compute(Op::untyped(Name::ElementAddress).naming_descriptor(OUTPUT_TABLE, 0), 2, &[index])
     }
 
     fn store_output(&mut self, address: Operand, offset: u32, words: &[Operand], bytes: u32, access: Access) {
@@ -145,13 +141,15 @@ impl Selector<'_> {
 
     fn write_position_buffer(&mut self, mut varyings: BTreeMap<Varying, Words>) {
         if let Some(size) = varyings.get_mut(&Varying::PointSize) {
-            size[0] = self.compute(Op::convert(Ty { lanes: 2, ..Ty::F32 }, Ty::V2F16), 1, &[size[0]; 2]);
+            size[0] = self.compute(Op::convert(Ty::V2F32, Ty::V2F16), 1, &[size[0]; 2]);
         }
         let address = self.output_address(0);
         self.store_output(address, 0, &varyings[&Varying::Position], 16, Access::Internal);
         let address = self.output_address(EXTRAS_INDEX);
         for (varying, offset, bytes) in [(Varying::PointSize, 0, 2), (Varying::Layer, 2, 1)] {
-            varyings.get(&varying).inspect(|words| self.store_output(address, offset, words, bytes, Access::Internal));
+            if let Some(words) = varyings.get(&varying) {
+                self.store_output(address, offset, words, bytes, Access::Internal);
+            }
         }
     }
 

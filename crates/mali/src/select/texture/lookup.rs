@@ -4,12 +4,12 @@ use prismc_ir::{Alu, Dim, ImageArg, ImageKind, Op as IrOp, Value};
 use prismc_machine::Operand;
 
 use super::Access;
+use crate::abi::register;
 use crate::backend::given::{as_int, int};
 use crate::isa::bifrost::TextureKind;
 use crate::isa::{Channel, Choice, Clamp, Lod, Name, Number, Op, Round, Shape, Test, Ty};
 use crate::select::alu::FACE_SHIFT;
 use crate::select::source::Source;
-use crate::select::stage::PIXEL_REGISTER;
 use crate::select::values::{Part, Words};
 use crate::select::{Result, Selector, unsupported};
 
@@ -51,26 +51,30 @@ impl Lookup<'_> {
     }
 }
 
+/// `has_level` is false for a level that is known to be the first.
+fn kind_of(access: Access, has_level: bool) -> Result<TextureKind> {
+    let has = |arg: ImageArg| access.op.args.has(arg);
+    Ok(match access.op.kind {
+        _ if has(ImageArg::MinLod) => return unsupported("a lookup with a minimum level of detail"),
+        ImageKind::Gather(_) if has_level || has(ImageArg::Bias) => {
+            return unsupported("a gather from another level than the first");
+        }
+        ImageKind::Gather(channel) => TextureKind::Gather(Channel::VALUES[usize::from(channel)]),
+        ImageKind::QueryLod => TextureKind::Gradient,
+        ImageKind::Sample if has(ImageArg::Ddx) => TextureKind::Sample(Lod::Descriptor),
+        ImageKind::Sample if has(ImageArg::Bias) => TextureKind::Sample(Lod::Bias),
+        ImageKind::Sample if has_level => TextureKind::Sample(Lod::Explicit),
+        ImageKind::Sample if has(ImageArg::Lod) => TextureKind::Sample(Lod::Zero),
+        ImageKind::Sample => TextureKind::Sample(Lod::Computed),
+        _ => TextureKind::Fetch,
+    })
+}
+
 impl Selector<'_> {
     pub(super) fn look_up(&mut self, access: Access) -> Result<[Part; 4]> {
         use ImageArg::*;
         let level = access.get(Lod).filter(|&lod| self.func.constant(lod) != Some(0));
-        let kind = match access.op.kind {
-            _ if access.op.args.has(MinLod) => return unsupported("a lookup with a minimum level of detail"),
-            ImageKind::Gather(_) if level.or(access.get(Bias)).is_some() => {
-                return unsupported("a gather from another level than the first");
-            }
-            ImageKind::Gather(channel) => TextureKind::Gather(Channel::VALUES[usize::from(channel)]),
-            ImageKind::QueryLod => TextureKind::Gradient,
-            ImageKind::Sample => TextureKind::Sample(match () {
-                _ if access.op.args.has(Ddx) => crate::isa::Lod::Descriptor,
-                _ if access.op.args.has(Bias) => crate::isa::Lod::Bias,
-                _ if level.is_some() => crate::isa::Lod::Explicit,
-                _ if access.op.args.has(Lod) => crate::isa::Lod::Zero,
-                _ => crate::isa::Lod::Computed,
-            }),
-            _ => TextureKind::Fetch,
-        };
+        let kind = kind_of(access, level.is_some())?;
         let is_fetch = kind == TextureKind::Fetch;
         let mut lookup = Lookup {
             access,
@@ -113,7 +117,7 @@ impl Selector<'_> {
         lookup.coordinates.truncate(axes);
         let mut offsets = access.get(ImageArg::Offset).map(|offsets| self.words(offsets)).unwrap_or_default();
         if access.ty.dim == Dim::Subpass {
-            let pixel = self.preloaded(PIXEL_REGISTER);
+            let pixel = self.preloaded(register::PIXEL);
             offsets =
                 [0, 2].into_iter().map(|byte| self.extend(Part::new(pixel, 16, byte), Number::Unsigned)).collect();
         }

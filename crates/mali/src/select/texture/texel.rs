@@ -46,10 +46,8 @@ impl Selector<'_> {
                     (Dim::Buffer, true) => {
                         (Op::untyped(Name::LoadConverted).with(access.format()), self.texel_address(access, true))
                     }
-                    (_, true) => {
-                        self.at_texel(access, Op::untyped(Name::LoadTexel).with(access.format()), Name::LoadTexelImm)
-                    }
-                    _ => self.at_texel(access, Op::untyped(Name::LoadAttributeTexel).with(access.format()), Name::Nop),
+                    (_, true) => self.at_texel(access, Op::untyped(Name::LoadTexel).with(access.format())),
+                    _ => self.at_texel(access, Op::untyped(Name::LoadAttributeTexel).with(access.format())),
                 };
                 let operation = Operation { reads: self.buffer_state(value), ..op.with_components(count).into() };
                 let texel = self.compute(operation, count, &sources);
@@ -66,10 +64,10 @@ impl Selector<'_> {
         let first_table = |name| Op::untyped(name).flagged(Flag::FirstTable, true);
         let is_buffer = access.ty.dim == Dim::Buffer;
         let (op, sources) = match (is_buffer, self.on_valhall()) {
-            (true, true) => self.at_texel(access, Op::untyped(Name::ElementAddress), Name::ElementAddressImm),
-            (true, false) => self.at_texel(access, first_table(Name::AttributeAddress), Name::Nop),
-            (false, true) => self.at_texel(access, Op::untyped(Name::TexelAddress), Name::TexelAddressImm),
-            (false, false) => self.at_texel(access, first_table(Name::AttributeTexelAddress), Name::Nop),
+            (true, true) => self.at_texel(access, Op::untyped(Name::ElementAddress)),
+            (true, false) => self.at_texel(access, first_table(Name::AttributeAddress)),
+            (false, true) => self.at_texel(access, Op::untyped(Name::TexelAddress)),
+            (false, false) => self.at_texel(access, first_table(Name::AttributeTexelAddress)),
         };
         let found = self.compute(op, if is_buffer && self.on_valhall() { 2 } else { 3 }, &sources);
         let mut words = self.split(found);
@@ -82,15 +80,11 @@ impl Selector<'_> {
         sources
     }
 
-    /// An operation with a texel's coordinates and its image's handle, which on Valhall may fit the form `short`.
-    fn at_texel(&mut self, access: Access, op: Op, short: Name) -> (Op, Words) {
+    /// An operation with a texel's coordinates and its image's handle, which on Valhall may fit in the instruction.
+    fn at_texel(&mut self, access: Access, op: Op) -> (Op, Words) {
         let (mut sources, handle) = (self.texel_coordinates(access), self.image_handle(access));
         let known = as_int(handle).filter(|&bits| self.on_valhall() && bits >> TABLE_SHIFT < NEAR_TABLES);
-        let shortened = known.map(|bits| Op {
-            opcode: Op::untyped(short).opcode,
-            table: (bits >> TABLE_SHIFT) as u8,
-            ..op.at(bits % (1 << TABLE_SHIFT))
-        });
+        let shortened = known.map(|bits| op.naming_descriptor((bits >> TABLE_SHIFT) as u8, bits % (1 << TABLE_SHIFT)));
         if let Some(op) = shortened.filter(|op| self.architecture.table().encode(op, None).is_some()) {
             return (op, sources);
         }

@@ -24,7 +24,7 @@ fn every_arithmetic_form_has_a_result() {
         let name = form.opcode.name;
         let is_elsewhere =
             matches!(name, Nop | ReadLane | ReadQuadLane | Ballot | SegmentAdd | CubeFacePaired | ShiftAdd)
-                || matches!(name, AtomicFor | AtomicReturnFor | AtomicOneFor | AtomicOneReturnFor);
+                || name.names_atomic();
         if name.message().is_none() && !name.is_branch() && !is_elsewhere {
             let op = Op { opcode: form.opcode, ..Op::untyped(name) };
             for bits in [0, ONE, 0x8000_8000, u32::MAX] {
