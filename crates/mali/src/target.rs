@@ -13,9 +13,9 @@ use crate::abi::{MOST_INVERSE_W, StageAbi, VIEWPORT_OFFSET, VIEWPORT_SCALE, Vary
 use crate::backend::{self, Binary};
 use crate::isa::Architecture;
 use crate::stats::{self, Foreign, Measured};
-use crate::{Gpu, emit, sim};
+use crate::{Gpu, emit, lower, sim};
 
-/// For the reference, since what it makes keeps the chip.
+/// It is for a static reference, since the metadata of each shader keeps one.
 impl Target for &'static Gpu {
     fn name(&self) -> &'static str {
         self.name
@@ -31,7 +31,7 @@ impl Target for &'static Gpu {
     }
 
     fn narrows_relaxed(&self) -> bool {
-        crate::lower::options(self).narrows_relaxed
+        lower::options(self).narrows_relaxed
     }
 
     fn key_statistics(&self) -> &'static [&'static str] {
@@ -52,7 +52,7 @@ impl Target for &'static Gpu {
     }
 
     fn lower(&self, shader: &mut Shader, _: u32, settings: &prismc_opt::Settings) -> Result<(), TargetError> {
-        backend::lower(shader, self, settings)
+        lower::lower(shader, self, settings)
     }
 
     fn generate(&self, shader: &Shader, _: u32, settings: &CodeSettings) -> Result<Box<dyn Executable>, TargetError> {

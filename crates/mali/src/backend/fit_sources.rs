@@ -103,11 +103,7 @@ impl Fitter<'_> {
     /// Whether a source counts against no limit.
     fn is_free(&self, op: &Op, operand: Operand) -> bool {
         match self.architecture {
-            Architecture::Valhall => {
-                op.name().message().is_some()
-                    && !matches!(op.name(), Name::AlphaTest | Name::Blend)
-                    && is_built_in(operand)
-            }
+            Architecture::Valhall => valhall::is_only_message(op.name()) && is_built_in(operand),
             Architecture::Bifrost => {
                 let mut forms = self.architecture.table().forms_of(op.name()).filter(|form| form.opcode == op.opcode);
                 as_int(operand) == Some(0) && op.ty() != Ty::NONE && forms.all(|form| form.unit == Unit::Fma)

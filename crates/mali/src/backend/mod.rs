@@ -6,16 +6,13 @@ mod expand;
 mod fit_sources;
 pub(crate) mod given;
 pub(crate) mod preload;
+mod spare;
 pub(crate) mod uniforms;
-mod unused;
 
 use prismc_ir::{Builtin, Shader, Slot, Stage};
 use prismc_machine::target::{CodeSettings, PRESET_PHIS, SCHEDULE, TargetError};
 use prismc_machine::trace::Trace;
 use prismc_machine::{Allocation, Function, Kind, Machine, remove_dead_code};
-
-pub use crate::lower::lower;
-pub use description::unit_of;
 
 use crate::abi::{Metadata, Part, StageAbi, register};
 use crate::isa::{Inst, Name, Op, Source, Span, Ty};
@@ -40,15 +37,19 @@ pub struct Record {
     pub counters: Counters,
     /// For each decoded instruction, the index of its step in the trace plus one, or 0.
     pub origins: Vec<u32>,
-    /// Its units are numbered by [`unit_of`].
+    /// Its units are numbered by [`description::unit_of`].
     pub trace: Option<Trace>,
 }
 
+pub const IDVS: &str = "idvs";
+pub const FUSE_VAR_TEX: &str = "fuse-var-tex";
+const PRELOAD_MESSAGES: &str = "preload-messages";
+
 /// The steps before [`emit::PASSES`] that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
-    ("idvs", "Splits a vertex shader, so that only visible vertices have their varyings computed"),
-    ("fuse-var-tex", "Joins the load of a varying and the lookup at it in one message"),
-    ("preload-messages", "Has up to two loads of varyings, or lookups at them, run before the shader starts"),
+    (IDVS, "Splits a vertex shader, so that only visible vertices have their varyings computed"),
+    (FUSE_VAR_TEX, "Joins the load of a varying and the lookup at it in one message"),
+    (PRELOAD_MESSAGES, "Has up to two loads of varyings, or lookups at them, run before the shader starts"),
     PRESET_PHIS,
     SCHEDULE,
 ];
@@ -58,22 +59,7 @@ const CODE_ALIGNMENT: usize = 128;
 
 pub fn compile(shader: &Shader, gpu: &'static Gpu, settings: &CodeSettings) -> Result<Binary, TargetError> {
     let mut interface = Interface::new(shader, gpu, settings)?;
-    let mut functions = Vec::new();
-    if matches!(&interface.metadata.stage, StageAbi::Vertex(vertex) if vertex.is_index_driven) {
-        for is_first in [true, false] {
-            let is_wanted = |slot: Slot| places_primitive(slot) == is_first;
-            if is_first || interface.outputs.iter().any(|&slot| is_wanted(slot)) {
-                let is_factor =
-                    |slot| slot == Slot::Builtin(Builtin::Position, 3) && !interface.without_perspective.is_empty();
-                let part = prismc_opt::with_outputs(shader, &crate::lower::options(gpu), |slot| {
-                    is_wanted(slot) || is_factor(slot)
-                });
-                functions.push(select(&part, &mut interface, is_first, settings)?);
-            }
-        }
-    } else {
-        functions.push(select(shader, &mut interface, true, settings)?);
-    }
+    let functions = select_parts(shader, &mut interface, settings)?;
     let Interface { metadata, mut uniforms, variables, .. } = interface;
     if uniforms.room() < 0 {
         return Err(TargetError::unsupported("a shader that needs more values from the driver than the FAU holds"));
@@ -88,6 +74,27 @@ pub fn compile(shader: &Shader, gpu: &'static Gpu, settings: &CodeSettings) -> R
     binary.metadata.uniforms = uniforms.into_words();
     binary.bytes.extend(variables.constant_data);
     Ok(binary)
+}
+
+/// One function for each part.
+fn select_parts(
+    shader: &Shader,
+    interface: &mut Interface,
+    settings: &CodeSettings,
+) -> Result<Vec<Function<Operation>>, TargetError> {
+    if !matches!(&interface.metadata.stage, StageAbi::Vertex(vertex) if vertex.is_index_driven) {
+        return Ok(vec![select(shader, interface, true, settings)?]);
+    }
+    let options = crate::lower::options(interface.metadata.gpu);
+    let position = prismc_opt::with_outputs(shader, &options, places_primitive);
+    let mut functions = vec![select(&position, interface, true, settings)?];
+    if !interface.outputs.iter().copied().all(places_primitive) {
+        // Varyings without perspective are multiplied by w.
+        let is_factor = |slot| slot == Slot::Builtin(Builtin::Position, 3) && !interface.without_perspective.is_empty();
+        let varyings = prismc_opt::with_outputs(shader, &options, |slot| !places_primitive(slot) || is_factor(slot));
+        functions.push(select(&varyings, interface, false, settings)?);
+    }
+    Ok(functions)
 }
 
 /// Whether the tiler needs an output, so that it belongs to the first part of a vertex shader.
@@ -108,13 +115,12 @@ struct Allocated {
 }
 
 impl Allocated {
+    const LEAST_COST: [usize; 3] = [32, 0, 0];
+
     /// Its registers, its spills, and the registers that those store.
     fn cost(&self) -> [usize; 3] {
-        let count = |is_it: fn(&Kind<Operation>) -> bool| {
-            let insts = self.function.all_insts().filter(|&inst| is_it(&self.function[inst].kind));
-            insts.count()
-        };
-        let spills = count(|kind| matches!(kind, Kind::Spill { .. }));
+        let spills =
+            self.function.all_insts().filter(|&inst| matches!(self.function[inst].kind, Kind::Spill { .. })).count();
         [self.work_registers.into(), spills, self.allocation.spilled[0] as usize]
     }
 }
@@ -142,9 +148,9 @@ impl Builder<'_> {
         for count in (1..=messages.len()).rev() {
             let mut changed = function.clone();
             let preloads = preload::preload(&mut changed, &messages[..count]);
-            self.observe("preload-messages", &changed);
+            self.observe(PRELOAD_MESSAGES, &changed);
             let allocated = self.allocate(changed)?;
-            if allocated.cost() > [32, 0, 0] && plain.is_none() {
+            if allocated.cost() > Allocated::LEAST_COST && plain.is_none() {
                 plain = Some(self.allocate(function.clone())?);
             }
             if plain.as_ref().is_none_or(|plain| {
@@ -164,13 +170,12 @@ impl Builder<'_> {
         binary: &mut Binary,
     ) -> Result<(), TargetError> {
         let (settings, metadata) = (self.settings, &mut binary.metadata);
-        ["idvs", "fuse-var-tex"]
-            .into_iter()
-            .filter(|pass| settings.runs(pass))
-            .for_each(|pass| self.observe(pass, &function));
+        for pass in [IDVS, FUSE_VAR_TEX].into_iter().filter(|pass| settings.runs(pass)) {
+            self.observe(pass, &function);
+        }
         settings.preset_phis(&mut function, &self.mali);
         let Allocated { mut function, allocation, work_registers } =
-            if metadata.gpu.preloads_messages() && settings.runs("preload-messages") {
+            if metadata.gpu.preloads_messages() && settings.runs(PRELOAD_MESSAGES) {
                 self.allocate_preloading(function, &mut metadata.stage)?
             } else {
                 self.allocate(function)?
@@ -181,7 +186,7 @@ impl Builder<'_> {
             func: &function,
             architecture: metadata.gpu.architecture(),
             spill_base: self.spill_base,
-            spares: unused::at_swaps(&function, work_registers),
+            spares: spare::at_swaps(&function, work_registers),
             counters: Counters::default(),
             insts: Vec::new(),
         };

@@ -1,23 +1,19 @@
 //! Lets a load of a varying use the barycentrics that an earlier one left in the hidden register.
 //!
 //! ```text
-//! LD_VAR_BUF_IMM.center.store.wait0 r0, r61        LD_VAR_BUF_IMM.center.store r0, r61
-//! LD_VAR_BUF_IMM.center.store r4, r61         =>   LD_VAR_BUF_IMM.center.retrieve r4, r61
+//! LD_VAR_IMM.center.store.wait0 r0, r61        LD_VAR_IMM.center.store r0, r61
+//! LD_VAR_IMM.center.store r4, r61         =>   LD_VAR_IMM.center.retrieve r4, r61
 //! ```
 //!
 //! A load that stores must wait for all earlier ones, and one that retrieves need not. The register belongs to the
 //! quad, whose other lanes may run between two blocks, so nothing is known at the start of one.
 
 use super::{Block, effects};
-use crate::isa::{Inst, Name, Position, Source, Stored, Update};
+use crate::isa::{Inst, Name, Position, Source, Update};
 
 /// What decides the barycentrics that a load stores, if it interpolates.
 fn stored_by(inst: &Inst) -> Option<(Position, Source)> {
-    let interpolates = match inst.name() {
-        Name::LoadVarying | Name::LoadVaryingImm => true,
-        Name::LoadVaryingBuffer | Name::LoadVaryingBufferImm => matches!(inst.op.get(), Stored::F32 | Stored::F16),
-        _ => false,
-    };
+    let interpolates = matches!(inst.name(), Name::LoadVarying | Name::LoadVaryingImm);
     (interpolates && inst.op.get::<Update>() == Update::Store).then(|| (inst.op.get(), inst.sources[0]))
 }
 

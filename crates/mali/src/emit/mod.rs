@@ -22,8 +22,6 @@ mod valhall;
 
 pub use code::{Block, Code, Exit};
 
-use std::fmt;
-
 use prismc_ir::Stage;
 use prismc_machine::target::{CodeSettings, TargetError};
 
@@ -42,14 +40,14 @@ const MARK_LAST_USES: &str = "mark-last-uses";
 
 /// The steps that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
-    (SIMPLIFY_BRANCHES, "thread jumps, and drop empty blocks"),
-    (REUSE_BARYCENTRICS, "interpolate varyings at the position that an earlier load computed (Valhall)"),
-    (SKIP_HELPERS, "let helper lanes skip the lookups that no derivative needs"),
-    (PACK_CLAUSES, "pair instructions into tuples, and tuples into clauses (Bifrost)"),
-    (SCOREBOARD, "wait for a message only when something depends on it"),
-    (MERGE_FLOW, "move instructions and waits so that flow control needs no NOP (Valhall)"),
-    (END_HELPERS, "end helper lanes after the last derivative"),
-    (MARK_LAST_USES, "mark the last read of each register (Valhall)"),
+    (SIMPLIFY_BRANCHES, "Thread jumps, and drop empty blocks"),
+    (REUSE_BARYCENTRICS, "Interpolate varyings at the position that an earlier load computed (Valhall)"),
+    (SKIP_HELPERS, "Let helper lanes skip the lookups that no derivative needs"),
+    (PACK_CLAUSES, "Pair instructions into tuples, and tuples into clauses (Bifrost)"),
+    (SCOREBOARD, "Wait for a message only when something depends on it"),
+    (MERGE_FLOW, "Move instructions and waits so that flow control needs no NOP (Valhall)"),
+    (END_HELPERS, "End helper lanes after the last derivative"),
+    (MARK_LAST_USES, "Mark the last read of each register (Valhall)"),
 ];
 
 /// One program.
@@ -82,7 +80,7 @@ pub fn emit(mut code: Code, gpu: &Gpu, settings: &CodeSettings) -> Result<Assemb
     for (name, applies, pass) in passes {
         if applies && settings.runs(name) {
             pass(&mut code.blocks);
-            observe(settings, name, &print::Blocks(&code.blocks, architecture));
+            settings.observe(name, &print::Blocks(&code.blocks, architecture));
         }
     }
     branches::add_fall_throughs(&mut code.blocks);
@@ -99,10 +97,4 @@ fn remove_fences(blocks: &mut [Block]) -> bool {
         block.insts.retain(|inst| inst.name() != Name::Nop);
         found || block.insts.len() < before
     })
-}
-
-fn observe(settings: &CodeSettings, pass: &str, result: &dyn fmt::Display) {
-    if let Some(observer) = settings.after_pass {
-        observer(pass, result);
-    }
 }

@@ -84,11 +84,14 @@ fn page(source: Source) -> Option<u8> {
     }
 }
 
+/// Whether it has the looser limits of a message. `ATEST` and `BLEND` may run in the arithmetic pipes, and have theirs.
+pub(crate) fn is_only_message(name: Name) -> bool {
+    name.message().is_some() && !matches!(name, Name::AlphaTest | Name::Blend)
+}
+
 /// Whether one instruction can read all these uniforms, special values and constants.
 pub(crate) fn can_read(name: Name, sources: &[Source]) -> bool {
-    let is_message = name.message().is_some();
-    // These two may run in the arithmetic pipes, and are held to their limits too.
-    let is_only_message = is_message && !matches!(name, Name::AlphaTest | Name::Blend);
+    let (is_message, is_only_message) = (name.message().is_some(), is_only_message(name));
     let mut words = 0;
     for (index, &source) in sources.iter().enumerate() {
         let counts = page(source).is_some() || (matches!(source, Source::Constant(_)) && !is_only_message);
@@ -215,9 +218,9 @@ fn decode_one(bits: u64) -> Result<(Decoded, Control), String> {
 
 pub(super) fn decode(code: &[u8]) -> Result<Program, DecodeError> {
     let (words, rest) = code.as_chunks();
-    let mut program =
-        Program { insts: Vec::with_capacity(words.len()), steps: Vec::with_capacity(words.len()), size: 0 };
-    for (index, bits) in words.iter().map(|&word| u64::from_le_bytes(word)).take_while(|&bits| bits != 0).enumerate() {
+    let count = words.iter().take_while(|&&word| word != [0; 8]).count();
+    let mut program = Program { insts: Vec::with_capacity(count), steps: Vec::with_capacity(count), size: 0 };
+    for (index, bits) in words[..count].iter().map(|&word| u64::from_le_bytes(word)).enumerate() {
         let offset = program.size;
         let (decoded, control) = decode_one(bits).map_err(|why| (offset, why))?;
         program.size += 8;
@@ -226,7 +229,7 @@ pub(super) fn decode(code: &[u8]) -> Result<Program, DecodeError> {
         program.steps.push(Step { offset, insts: index..index + 1, control, target });
         program.insts.push(decoded);
     }
-    if program.insts.len() == words.len() && !rest.is_empty() {
+    if count == words.len() && !rest.is_empty() {
         return Err((program.size, "the last instruction is cut off".into()));
     }
     Ok(program)

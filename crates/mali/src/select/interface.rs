@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Result, unsupported};
 use crate::Gpu;
 use crate::abi::*;
+use crate::backend::IDVS;
 use crate::backend::uniforms::Uniforms;
 use crate::isa::Architecture;
 
@@ -62,10 +63,7 @@ impl Interface {
                 let has_extras =
                     outputs.iter().any(|slot| matches!(slot, Slot::Builtin(Builtin::PointSize | Builtin::Layer, _)));
                 let can_split = !writes_memory && (!has_extras || gpu.architecture() == Architecture::Valhall);
-                StageAbi::Vertex(VertexAbi {
-                    is_index_driven: can_split && settings.runs("idvs"),
-                    varyings: Vec::new(),
-                })
+                StageAbi::Vertex(VertexAbi { is_index_driven: can_split && settings.runs(IDVS), varyings: Vec::new() })
             }
         };
         let metadata = Metadata {

@@ -24,6 +24,7 @@ use prismc_machine::select::{Homes, Known, Result, unsupported};
 use prismc_machine::target::CodeSettings;
 use prismc_machine::{self as machine, BlockId, Builder, Constraint, Kind, Operand, Reg};
 
+use crate::backend::FUSE_VAR_TEX;
 use crate::backend::description::{Operation, unit_of};
 use crate::isa::Architecture;
 
@@ -43,7 +44,7 @@ pub(crate) fn select(
         func: &shader.func,
         architecture,
         is_first_part,
-        fuses_lookups: architecture == Architecture::Bifrost && settings.runs("fuse-var-tex"),
+        fuses_lookups: architecture == Architecture::Bifrost && settings.runs(FUSE_VAR_TEX),
         usage: &usage,
         interface,
         out: Builder::new(shader.func.insts.len() * 3 / 2 + 32),

@@ -64,7 +64,6 @@ impl Usage {
             values: Uses::of(&shader.func),
             is_needed_wide: IdVec::filled(shader.func.insts.len(), false),
             needs: Vec::new(),
-            /// Where each is in `needs`.
             numbers: FxHashMap::default(),
             last_hazard: 0,
             demotes: false,

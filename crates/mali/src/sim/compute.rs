@@ -3,7 +3,6 @@
 use prismc_machine::sim::{PrivateMemory, Word, local_id, workgroups};
 
 use super::program::Loaded;
-use super::warp::Warp;
 use super::{Result, Run, fault};
 use crate::abi::ComputeAbi;
 
@@ -50,11 +49,5 @@ impl Run<'_> {
             warps.retain(|warp| !warp.paths.is_empty());
         }
         Ok(())
-    }
-
-    /// Runs a warp of a stage that has no workgroups.
-    pub(super) fn run_alone(&mut self, program: &Loaded, warp: &mut Warp) -> Result<()> {
-        self.resume(program, warp)?;
-        if warp.paths.is_empty() { Ok(()) } else { Err(fault!("only compute shaders have barriers")) }
     }
 }

@@ -4,6 +4,7 @@ use prismc_machine::sim::{Value, lanes};
 use prismc_workload::RunError;
 
 use super::address::CODE;
+use super::element::{holds, swizzled};
 use super::issue::Executor;
 use super::program::Loaded;
 use super::warp::{Path, Row, Warp};
@@ -26,6 +27,12 @@ impl Run<'_> {
             let path = warp.paths.remove(lowest);
             Executor::new(self, program, warp, path).run_path()?;
         }
+    }
+
+    /// Runs a warp of a stage that has no workgroups.
+    pub(super) fn run_alone(&mut self, program: &Loaded, warp: &mut Warp) -> Result<()> {
+        self.resume(program, warp)?;
+        if warp.paths.is_empty() { Ok(()) } else { Err(fault!("only compute shaders have barriers")) }
     }
 }
 
@@ -112,12 +119,12 @@ impl Executor<'_, '_> {
     pub(super) fn branch(&mut self, inst: &Inst, step: &Step, sources: &[Row; 4]) -> Result<()> {
         let (swizzle, condition) = (inst.op.modifiers.view(0).swizzle, inst.op.get::<Condition>());
         let taken = self.decide(|lane| {
-            let word = super::element::swizzled(sources[0][lane], swizzle);
+            let word = swizzled(sources[0][lane], swizzle);
             match condition {
                 _ if inst.name() == Name::Jump => Some(true),
                 Condition::Eq => truth(word).map(|is_set| !is_set),
                 Condition::Ne => truth(word),
-                _ => Some(super::element::holds(condition, Some((word.defined()? as i32).cmp(&0)))),
+                _ => Some(holds(condition, Some((word.defined()? as i32).cmp(&0)))),
             }
         })?;
         let Some(first) = lanes(taken).next() else { return Ok(()) };

@@ -1,5 +1,6 @@
 //! Runs the instructions of one step: reads their sources, and writes their results when the hardware would.
 
+use prismc_machine::each_bit;
 use prismc_machine::sim::{Value, Word, lanes};
 
 use super::address::{self, SAMPLE_POSITIONS};
@@ -17,8 +18,14 @@ pub(super) struct Executor<'r, 'a> {
     pub warp: &'r mut Warp,
     pub path: Path,
     pub jump: Option<Jump>,
-    /// On Bifrost: what [`Source::Fma`], [`Source::PreviousFma`] and [`Source::PreviousAdd`] read.
-    passed: [Row; 3],
+    passed: Passed,
+}
+
+/// On Bifrost: the results that the sources of these names read.
+struct Passed {
+    fma: Row,
+    previous_fma: Row,
+    previous_add: Row,
 }
 
 /// An instruction with the words that it has read.
@@ -35,7 +42,8 @@ impl Issued<'_> {
 
 impl<'r, 'a> Executor<'r, 'a> {
     pub fn new(run: &'r mut Run<'a>, program: &'r Loaded, warp: &'r mut Warp, path: Path) -> Self {
-        Self { run, program, warp, path, jump: None, passed: [UNDEFINED_ROW; 3] }
+        let passed = Passed { fma: UNDEFINED_ROW, previous_fma: UNDEFINED_ROW, previous_add: UNDEFINED_ROW };
+        Self { run, program, warp, path, jump: None, passed }
     }
 
     pub fn is_valhall(&self) -> bool {
@@ -74,21 +82,21 @@ impl<'r, 'a> Executor<'r, 'a> {
         for [fma, add] in program.code.insts_of(step).as_chunks().0 {
             let [at_fma, at_add] = [fma, add].map(|decoded| move |error| program.locate(error, step, decoded));
             let first = self.issue(&fma.inst, step, just_written).map_err(at_fma)?;
-            self.passed[0] = self.compute(&first, None, step).map_err(at_fma)?;
+            self.passed.fma = self.compute(&first, None, step).map_err(at_fma)?;
             let second = self.issue(&add.inst, step, just_written).map_err(at_add)?;
-            let fma_result = self.passed[0];
+            let fma_result = self.passed.fma;
             self.write_result(&fma.inst, &fma_result).map_err(at_fma)?;
             just_written = fma.inst.dest.mask();
             if add.inst.name().message().is_some() {
                 self.send(&second, Some(&first), step, 0).map_err(at_add)?;
-                self.passed[2] = UNDEFINED_ROW;
+                self.passed.previous_add = UNDEFINED_ROW;
             } else {
                 let result = self.compute(&second, Some(&first), step).map_err(at_add)?;
                 self.write_result(&add.inst, &result).map_err(at_add)?;
-                self.passed[2] = result;
+                self.passed.previous_add = result;
                 just_written |= add.inst.dest.mask();
             }
-            self.passed[1] = fma_result;
+            self.passed.previous_fma = fma_result;
         }
         Ok(())
     }
@@ -112,9 +120,9 @@ impl<'r, 'a> Executor<'r, 'a> {
     fn read(&self, source: Source, step: &Step) -> Row {
         let word = match source {
             Source::Register { number, .. } => return self.warp.registers[usize::from(number)],
-            Source::Fma => return self.passed[0],
-            Source::PreviousFma => return self.passed[1],
-            Source::PreviousAdd => return self.passed[2],
+            Source::Fma => return self.passed.fma,
+            Source::PreviousFma => return self.passed.previous_fma,
+            Source::PreviousAdd => return self.passed.previous_add,
             Source::Special(Special::LaneId, false) => return std::array::from_fn(|lane| Word::new(lane as u32)),
             Source::Special(special, high) => {
                 let value = self.special(special, step);
@@ -200,7 +208,7 @@ impl<'r, 'a> Executor<'r, 'a> {
 
     /// Makes registers undefined in the running lanes.
     pub fn spoil(&mut self, registers: u64) {
-        for register in lanes(registers) {
+        for register in each_bit(registers) {
             lanes(self.path.lanes).for_each(|lane| self.warp.registers[register][lane] = Word::UNDEFINED);
         }
     }

@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
-use prismc_machine::Reg;
 use prismc_machine::anatomy::{Anatomy, Instruction, Occupancy, Profile, RegisterFile, Resources, Units};
 use prismc_machine::target::TargetError;
 use prismc_machine::trace::Trace;
+use prismc_machine::{Reg, each_bit};
 
 use super::cycles::{self, Pipe};
 use super::{Measured, named_registers};
 use crate::abi::StageAbi;
-use crate::backend::unit_of;
+use crate::backend::description::register_of;
 use crate::isa::{Architecture, Condition, Inst, Name, Program, Source, Written, control_text};
 
 const REGISTERS: u8 = 64;
@@ -25,16 +25,16 @@ pub fn unit_names(architecture: Architecture) -> &'static [&'static str] {
 }
 
 fn units(mask: u64) -> Units {
-    (0..REGISTERS).filter(|number| mask >> number & 1 != 0).map(|number| Reg(number.into())).collect()
+    each_bit(mask).map(|number| Reg(number as u16)).collect()
 }
 
 /// The trace with the registers' own numbers in place of the allocator's.
 fn renumbered(trace: &Trace) -> Trace {
-    let mut numbers = [Reg(0); REGISTERS as usize];
-    (0..REGISTERS).for_each(|number| numbers[unit_of(number).index()] = Reg(number.into()));
     let mut trace = trace.clone();
     for unit in trace.steps.iter_mut().flat_map(|step| step.reads.iter_mut().chain(&mut step.writes)) {
-        *unit = numbers.get(unit.index()).copied().unwrap_or(*unit);
+        if unit.0 < REGISTERS.into() {
+            *unit = Reg(register_of(*unit).into());
+        }
     }
     trace
 }

@@ -32,12 +32,7 @@ pub(super) fn find_programs(architecture: Architecture, code: &[u8]) -> Result<V
         let Some(zeros) = code[end..].iter().position(|&byte| byte != 0) else { return Ok(found) };
         let next = end + zeros / 8 * 8;
         match architecture.decode(&code[next..]) {
-            Ok(mut program) if has_end(last) && has_end(&program) => {
-                // The decoder made room for all the bytes that follow.
-                program.insts.shrink_to_fit();
-                program.steps.shrink_to_fit();
-                found.push((next, program));
-            }
+            Ok(program) if has_end(last) && has_end(&program) => found.push((next, program)),
             _ => return Ok(found),
         }
     }

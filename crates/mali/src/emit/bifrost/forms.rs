@@ -7,7 +7,6 @@
 //! | `CSEL.gt a, b, ~0, 0` | `ICMP.gt.m1 a, b` |
 //! | `LSHIFT_AND a, b, 0` | `MUX.bit a, 0, b` |
 //! | `LSHIFT_OR a, b, 0` | `MUX.bit a, b, a` |
-//! | `MKVEC a.h1, a.h0` | `SWZ a.h10` |
 //! | `FMA a, 2.0, -0` | `FADD a, a` |
 
 use crate::isa::bifrost::{Fau, can_take_fma_result, can_take_previous_result, form_of};
@@ -62,11 +61,6 @@ fn rewritten(inst: &Inst, op: Op, sources: &[Source]) -> Option<Inst> {
     Some(Inst { origin: inst.origin, ..Inst::new(op, inst.dest, sources) })
 }
 
-fn viewed(mut op: Op, views: [View; 2]) -> Op {
-    (0..2).for_each(|source| op.modifiers.set_view(source, views[source]));
-    op
-}
-
 fn for_fma_unit(inst: &Inst) -> Option<Inst> {
     let (op, [a, b, c, _]) = (inst.op, inst.sources);
     let select =
@@ -75,11 +69,9 @@ fn for_fma_unit(inst: &Inst) -> Option<Inst> {
         Name::IAdd if op.ty().bits == 32 && op.modifiers == Modifiers::default() => {
             rewritten(inst, Op::new(Name::IAddCarry, Ty::I32), &[a, b, ZERO])
         }
-        Name::Mux if op.with(Test::Zero).modifiers == Modifiers::default() => match op.get() {
-            Test::Zero => rewritten(inst, select(Number::Bits, Condition::Eq), &[c, ZERO, a, b]),
-            Test::Negative => rewritten(inst, select(Number::Signed, Condition::Gt), &[ZERO, c, a, b]),
-            Test::Bitwise => None,
-        },
+        Name::Mux if op.modifiers == Modifiers::default() => {
+            rewritten(inst, select(Number::Bits, Condition::Eq), &[c, ZERO, a, b])
+        }
         Name::ICmp if op.with(Condition::Eq).with(Truth::One).modifiers == Modifiers::default() => {
             let one = if op.ty().bits == 32 { 1 } else { 0x1_0001 };
             let truth = Source::Constant(if op.get::<Truth>() == Truth::Ones { !0 } else { one });
@@ -87,11 +79,6 @@ fn for_fma_unit(inst: &Inst) -> Option<Inst> {
                 Condition::Ne => rewritten(inst, select(Number::Bits, Condition::Eq), &[a, b, ZERO, truth]),
                 condition => rewritten(inst, select(op.ty().number, condition), &[a, b, truth, ZERO]),
             }
-        }
-        Name::Swizzle if op.ty().bits == 16 => {
-            let bytes = op.modifiers.view(0).swizzle.0;
-            let halves = [bytes[0], bytes[2]].map(|byte| View { swizzle: Swizzle::half(byte / 2), ..View::PLAIN });
-            rewritten(inst, viewed(Op::new(Name::MakeVector, Ty::V2I16), halves), &[a, a])
         }
         _ => None,
     }
@@ -131,7 +118,8 @@ fn doubling(inst: &Inst) -> Option<Inst> {
         return None;
     }
     let view = View { neg: doubled.neg ^ factor.neg ^ (bits >> 31 != 0), ..doubled };
-    let op = Op::new(Name::FAdd, Ty::F32).with(inst.op.get::<Clamp>());
+    let mut op = Op::new(Name::FAdd, Ty::F32).with(inst.op.get::<Clamp>());
+    (0..2).for_each(|source| op.modifiers.set_view(source, view));
     let is_exact = inst.op.get::<Round>() == Round::Even;
-    rewritten(inst, viewed(op, [view; 2]), &[inst.sources[0]; 2]).filter(|_| is_exact)
+    rewritten(inst, op, &[inst.sources[0]; 2]).filter(|_| is_exact)
 }

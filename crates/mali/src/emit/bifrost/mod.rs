@@ -9,7 +9,7 @@ use prismc_machine::target::{CodeSettings, TargetError};
 
 use super::scoreboard::{self, Overlap};
 use super::steps::{Program, Step};
-use super::{Assembled, Code, END_HELPERS, Exit, PACK_CLAUSES, SCOREBOARD, effects, helpers, observe};
+use super::{Assembled, Code, END_HELPERS, Exit, PACK_CLAUSES, SCOREBOARD, effects, helpers};
 use crate::Gpu;
 use crate::isa::bifrost::{Clause, Tuple};
 use crate::isa::{Architecture, COLOR_SLOT, Condition, Control, DEPTH_SLOT, Inst, Name, Op, Source, Span, Ty};
@@ -55,15 +55,15 @@ pub(super) fn emit(code: Code, gpu: &Gpu, overlap: Overlap, settings: &CodeSetti
     let mut program = Program { blocks: blocks.collect::<Result<_, TargetError>>()?, exits };
     program.mark_exits();
     if packs {
-        observe(settings, PACK_CLAUSES, &program);
+        settings.observe(PACK_CLAUSES, &program);
     }
     insert_waits(&mut program, gpu, overlap);
     if settings.runs(SCOREBOARD) {
-        observe(settings, SCOREBOARD, &program);
+        settings.observe(SCOREBOARD, &program);
     }
     if code.stage == Stage::Fragment && settings.runs(END_HELPERS) {
         helpers::end(&mut program);
-        observe(settings, END_HELPERS, &program);
+        settings.observe(END_HELPERS, &program);
     }
     assemble(program)
 }

@@ -8,7 +8,7 @@ use prismc_machine::target::{CodeSettings, TargetError};
 
 use super::scoreboard::{self, Overlap};
 use super::steps::{Program, Step};
-use super::{Assembled, Code, END_HELPERS, Exit, MARK_LAST_USES, MERGE_FLOW, SCOREBOARD, helpers, observe};
+use super::{Assembled, Code, END_HELPERS, Exit, MARK_LAST_USES, MERGE_FLOW, SCOREBOARD, helpers};
 use crate::isa::{Architecture, Condition, Control, Inst, Name, Op, Source, Span, Special, Ty, valhall};
 
 const INSTRUCTION_BYTES: usize = 8;
@@ -59,20 +59,19 @@ pub(super) fn emit(code: Code, overlap: Overlap, settings: &CodeSettings) -> Res
     program.mark_exits();
     let boundaries = scoreboard::assign(&mut program, overlap);
     flow::wait_at_entries(&mut program, &boundaries, merges);
-    [SCOREBOARD, MERGE_FLOW]
-        .into_iter()
-        .filter(|pass| settings.runs(pass))
-        .for_each(|it| observe(settings, it, &program));
+    for pass in [SCOREBOARD, MERGE_FLOW].into_iter().filter(|pass| settings.runs(pass)) {
+        settings.observe(pass, &program);
+    }
     if code.stage == Stage::Fragment && settings.runs(END_HELPERS) {
         helpers::end(&mut program);
-        observe(settings, END_HELPERS, &program);
+        settings.observe(END_HELPERS, &program);
     }
     if code.stage == Stage::Fragment {
         program.blocks.iter_mut().for_each(call_blend_shaders);
     }
     if settings.runs(MARK_LAST_USES) {
         last_use::mark(&mut program);
-        observe(settings, MARK_LAST_USES, &program);
+        settings.observe(MARK_LAST_USES, &program);
     }
     assemble(program)
 }

@@ -20,6 +20,8 @@ const WAITS: u32 = 24;
 const SLOT: u32 = 32;
 const MESSAGE: u32 = 35;
 const NEXT_MESSAGE: u32 = 40;
+/// The bits of the header that are reserved, or ask for float modes that prismc does not know.
+const UNKNOWN_MODES: u64 = 0x479f;
 
 /// The kinds of flow. Others run clauses back to back, which nothing here needs.
 const END: u8 = 0;
@@ -33,18 +35,19 @@ pub struct Clause {
 }
 
 impl Clause {
-    pub fn message(&self) -> Option<&Inst> {
+    fn message(&self) -> Option<&Inst> {
         self.tuples.iter().map(|tuple| &tuple[1]).find(|inst| inst.name().message().is_some())
     }
 
     /// Appends its bytes. `next` is the clause that it falls into, if any.
     pub fn encode(&self, next: Option<&Clause>, out: &mut Vec<u8>) -> Result<(), TargetError> {
         let refuse = |tuple: &Tuple| illegal(&tuple[1], &format!("no tuple with {:?} and", tuple[0]));
-        let needs = self.tuples.iter().map(|tuple| Formed::new(tuple).ok_or_else(|| refuse(tuple)));
-        let (needs, mut pool) = (needs.collect::<Result<SmallVec<[Formed; MOST_TUPLES]>, _>>()?, Pool::default());
-        needs.iter().for_each(|formed| pool.add(formed.fau));
+        let formed = self.tuples.iter().map(|tuple| Formed::new(tuple).ok_or_else(|| refuse(tuple)));
+        let formed: SmallVec<[Formed; MOST_TUPLES]> = formed.collect::<Result<_, _>>()?;
+        let mut pool = Pool::default();
+        formed.iter().for_each(|formed| pool.add(formed.fau));
         let (constants, relative) = pool.arrange(self.tuples.len());
-        let tuples = self.tuples.iter().zip(&needs).enumerate().map(|(index, (tuple, formed))| {
+        let tuples = self.tuples.iter().zip(&formed).enumerate().map(|(index, (tuple, formed))| {
             let before = &self.tuples[(index + self.tuples.len() - 1) % self.tuples.len()];
             let bits =
                 pool.select(formed.fau).zip(tuple::assign_ports(tuple)).and_then(|((fau_selector, fau), reads)| {
@@ -140,7 +143,7 @@ fn decode_clause(parts: &Parts, program: &mut Program) -> Result<(), String> {
     if message != field(MESSAGE, 5) {
         return Err("the header names another message".into());
     }
-    if !matches!(field(FLOW, 3), END | RECONVERGE | GO_ON) || parts.header & 0x479f != 0 {
+    if !matches!(field(FLOW, 3), END | RECONVERGE | GO_ON) || parts.header & UNKNOWN_MODES != 0 {
         return Err("the header has a mode that prismc does not know".into());
     }
     let control = Control {

@@ -76,13 +76,17 @@ pub(super) struct Ports {
 const MODES: [([bool; 3], u8); 8] = [
     ([true, true, false], 3),
     ([true, false, true], 6),
-    ([false, true, true], 15),
+    ([false, true, true], WRITES_BOTH),
     ([false, true, false], 17),
     ([true, false, false], 20),
     ([false, false, true], 21),
-    ([false, false, false], 27),
+    ([false, false, false], IDLE),
     ([false, false, false], FIRST_IDLE),
 ];
+/// A first block cannot have this, since it holds the writes of the last tuple.
+const WRITES_BOTH: u8 = 15;
+const IDLE: u8 = 27;
+/// The same in a first block.
 const FIRST_IDLE: u8 = 16;
 
 impl Ports {
@@ -90,8 +94,8 @@ impl Ports {
         let ([a, b, third], [fma, add]) = (self.reads, self.writes);
         let mode = MODES.iter().find(|known| known.0 == [third, fma, add].map(|port| port.is_some()))?.1;
         let control = match mode {
-            27 if is_first => FIRST_IDLE >> 1,
-            15 if is_first => return None,
+            IDLE if is_first => FIRST_IDLE >> 1,
+            WRITES_BOTH if is_first => return None,
             _ if is_first => mode & 7 | (mode & 16) >> 1,
             _ => mode & 15,
         };
@@ -202,10 +206,11 @@ pub(super) fn encode(tuple: &Tuple, formed: &Formed, reads: [Option<u8>; 3], fau
             encode_in_order(&commuted, form_of(&commuted, UNITS[index])?, reads, fau)
         })
     });
-    Some(u128::from(fma?) << 35 | u128::from(add?) << 58)
+    Some(u128::from(fma?) << STARTS[0] | u128::from(add?) << STARTS[1])
 }
 
-/// The width of each unit's instructions.
+/// Where each unit's instruction lies in a tuple.
+const STARTS: [u32; 2] = [35, 58];
 const WIDTHS: [u32; 2] = [23, 20];
 const PREFIX_BITS: u32 = 8;
 
@@ -224,7 +229,7 @@ static BY_PREFIX: LazyLock<[Vec<Vec<&Form>>; 2]> = LazyLock::new(|| {
 
 /// The FMA instruction (0) or the ADD instruction (1) of a tuple, without its destination.
 pub(super) fn decode(tuple: u128, unit: usize, ports: &Ports, fau: Fau) -> Result<Decoded, String> {
-    let bits = (tuple >> [35, 58][unit]) as u64 & ((1 << WIDTHS[unit]) - 1);
+    let bits = (tuple >> STARTS[unit]) as u64 & ((1 << WIDTHS[unit]) - 1);
     let mut forms = BY_PREFIX[unit][(bits >> (WIDTHS[unit] - PREFIX_BITS)) as usize].iter();
     let selector = |start: u8| (bits >> start & 7) as u8;
     let takes_selectors =

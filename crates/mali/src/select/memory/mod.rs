@@ -12,7 +12,7 @@ use super::{Result, Selector};
 use crate::abi::Uniform;
 use crate::backend::description::{Operation, state};
 use crate::backend::given::as_int;
-use crate::isa::{Name, Number, Op, Ty};
+use crate::isa::{Name, Number, Ty};
 pub(super) use address::Address;
 pub(super) use descriptor::TABLE_SHIFT;
 
