@@ -27,7 +27,7 @@ impl Gpu {
         if self.version < 9 { Architecture::Bifrost } else { Architecture::Valhall }
     }
 
-    pub fn subgroup_size(&self) -> u32 {
+    pub(crate) fn subgroup_size(&self) -> u32 {
         match self.version {
             6 => 4,
             7 => 8,

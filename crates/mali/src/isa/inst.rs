@@ -92,7 +92,7 @@ impl Op {
         self.with(Components::VALUES[usize::from(count) - 1])
     }
 
-    pub fn components(&self) -> u8 {
+    pub(crate) fn components(&self) -> u8 {
         self.get::<Components>() as u8 + 1
     }
 
@@ -102,7 +102,7 @@ impl Op {
     }
 
     /// The same operation for its first two sources exchanged, if there is one.
-    pub fn commuted(&self) -> Option<Self> {
+    pub(crate) fn commuted(&self) -> Option<Self> {
         use Name::*;
         let mut op = match self.name() {
             FAdd | Fma | FmaScaled | FMin | FMax | IAdd | IMul => *self,
@@ -276,8 +276,8 @@ pub struct Control {
 #[derive(Clone, Copy, Debug)]
 pub struct Decoded {
     pub inst: Inst,
-    pub form: &'static Form,
-    pub bits: u64,
+    pub(crate) form: &'static Form,
+    pub(crate) bits: u64,
 }
 
 /// What issues as one: an instruction on Valhall, and a clause on Bifrost, whose tuples have two instructions each.

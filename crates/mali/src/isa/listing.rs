@@ -58,7 +58,7 @@ pub fn control_text(control: Control) -> String {
 
 impl Op {
     /// Its mnemonic with its modifiers, and those of its sources by their numbers.
-    pub fn text(&self, architecture: Architecture) -> String {
+    pub(crate) fn text(&self, architecture: Architecture) -> String {
         let Some((form, bits)) = architecture.table().encode(self, None) else { return self.name().to_string() };
         let mut text = format!("{}{}", form.mnemonic, form.suffixes(bits, None));
         let views = (0..4).map(|source| (source, form.suffixes(bits, Some(source)))).filter(|view| !view.1.is_empty());

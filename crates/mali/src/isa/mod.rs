@@ -12,10 +12,11 @@ mod table;
 pub mod valhall;
 
 pub use inst::*;
-pub use listing::{control_text, list, uniform_name};
+pub use listing::list;
+pub(crate) use listing::{control_text, uniform_name};
 pub use modifiers::*;
 pub use opcode::*;
-pub use table::{Form, Table, Traits, Unit};
+pub(crate) use table::{Form, Table, Traits, Unit};
 
 use prismc_machine::target::TargetError;
 
@@ -26,7 +27,7 @@ pub enum Architecture {
 }
 
 impl Architecture {
-    pub fn table(self) -> &'static Table {
+    pub(crate) fn table(self) -> &'static Table {
         match self {
             Self::Bifrost => &bifrost::TABLE,
             Self::Valhall => &valhall::TABLE,

@@ -21,17 +21,12 @@ impl Swizzle {
         Self([index; 4])
     }
 
-    /// This swizzle, and then `next` on what it gives.
-    pub fn then(self, next: Self) -> Self {
-        Self(next.0.map(|byte| self.0[usize::from(byte)]))
-    }
-
     pub fn apply(self, word: u32) -> u32 {
         u32::from_le_bytes(self.0.map(|byte| word.to_le_bytes()[usize::from(byte)]))
     }
 
     /// The width of the pieces that it moves.
-    pub fn bits(self) -> u8 {
+    pub(crate) fn bits(self) -> u8 {
         match self.0 {
             [0, 1, 2, 3] => 32,
             [0, 1, 0, 1] | [2, 3, 2, 3] | [2, 3, 0, 1] => 16,
@@ -111,7 +106,7 @@ macro_rules! modifiers {
         $($(#[$doc:meta])* $name:ident { $($value:ident $($text:literal)*),* })*
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Flag { $($(#[$flag_doc])* $flag,)* }
+        pub(crate) enum Flag { $($(#[$flag_doc])* $flag,)* }
 
         $(
             $(#[$doc])*

@@ -209,7 +209,7 @@ prismc_ir::named_enum! {
 
 /// The unit outside the arithmetic pipes that an instruction sends a message to, numbered as in a clause's header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Message {
+pub(crate) enum Message {
     Varying = 1,
     Attribute = 2,
     Texture = 3,
@@ -225,7 +225,7 @@ pub enum Message {
 }
 
 impl Name {
-    pub fn message(self) -> Option<Message> {
+    pub(crate) fn message(self) -> Option<Message> {
         use Name::*;
         Some(match self {
             Load | LoadBuffer | LoadConverted => Message::Load,

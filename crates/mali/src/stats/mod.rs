@@ -22,7 +22,7 @@ const PREFETCH_BYTES: u32 = 128;
 
 /// What only the compiler knows about one program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
+pub(crate) struct Counters {
     /// Stores of registers to the stack, and loads of them.
     pub spills: u32,
     pub fills: u32,

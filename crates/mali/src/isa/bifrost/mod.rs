@@ -13,9 +13,10 @@ use std::sync::LazyLock;
 
 pub(super) use clause::decode;
 pub use clause::{Clause, MOST_TUPLES};
-pub use constants::{Fau, Pool};
-pub use texture::{Indices, TextureKind, TextureOperation};
-pub use tuple::{Tuple, UNITS, can_take_fma_result, can_take_previous_result, form_of, port_write};
+pub(crate) use constants::{Fau, Pool};
+pub(crate) use texture::{Indices, TextureKind, TextureOperation};
+pub use tuple::Tuple;
+pub(crate) use tuple::{UNITS, can_take_fma_result, can_take_previous_result, form_of, port_write};
 
 use super::{Table, Traits};
 
