@@ -10,6 +10,8 @@ const COUNTER: Operand = Operand::register(0, Size::B16);
 const ZERO: Operand = Operand::immediate(0);
 /// The most levels that one instruction opens or closes.
 const MOST_LEVELS: u8 = 3;
+/// The largest immediate of a select. A conditional jump across more levels needs an `if` of its own.
+const MOST_SELECTED: u32 = 255;
 /// What a jump costs, in simple instructions. Mesa's developers measured this.
 const JUMP_COST: u32 = 19;
 
@@ -142,6 +144,11 @@ impl Nesting<'_> {
         if distance == 1 {
             invert(&mut test.inst);
             return self.open(test, 0);
+        }
+        if distance > MOST_SELECTED {
+            self.open(test, 1);
+            self.program.push(load_immediate(COUNTER, distance + 1), 0);
+            return self.update(Op::from(Opcode::Pop).set(Field::Nest, 1), &[]);
         }
         let (field, [a, b, ..]) = (condition_field(&test.inst), test.inst.sources);
         let (code, far) = (test.inst.op.number(field), Operand::immediate(distance));
