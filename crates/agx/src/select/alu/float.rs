@@ -10,6 +10,9 @@ use crate::isa::{Field, FloatCondition, Logic, Op, Opcode};
 use crate::select::Selector;
 use crate::select::values::{Source, halves, int};
 
+/// How many operations a source looks through. Code that is not optimized may have chains of any length.
+const MOST_ABSORBED: usize = 8;
+
 fn sign_bit(halves: u8) -> u32 {
     1 << (16 * halves - 1)
 }
@@ -45,7 +48,7 @@ impl Selector<'_> {
     /// A float source, with the changes of sign and the widening that it absorbs.
     pub(in crate::select) fn float(&mut self, mut value: Value) -> Source {
         let (mut absolute, mut negate) = (false, false);
-        loop {
+        for _ in 0..MOST_ABSORBED {
             value = match self.alu_of(value) {
                 Some((Alu::FNeg, &[inner])) => {
                     negate ^= !absolute;

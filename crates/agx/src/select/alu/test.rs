@@ -8,7 +8,7 @@ use crate::isa::{Field, FloatCondition, INVERTED, IntCondition, Modifier, Op, Op
 use crate::select::Selector;
 use crate::select::values::{Source, Words, int};
 
-/// How many levels of logic a select takes apart.
+/// How many levels of logic a test or a select takes apart. Code that is not optimized may have chains of any length.
 const DEPTH: u32 = 4;
 
 #[derive(Clone, Copy)]
@@ -37,8 +37,12 @@ impl Test {
 impl Selector<'_> {
     /// Holds where a `bool` does.
     pub(in crate::select) fn test(&mut self, value: Value) -> Test {
+        self.test_through(value, DEPTH)
+    }
+
+    fn test_through(&mut self, value: Value, depth: u32) -> Test {
         let (alu, a, b) = match self.alu_of(value) {
-            Some((Alu::Not, &[inner])) => return self.test(inner).inverted(),
+            Some((Alu::Not, &[inner])) if depth > 0 => return self.test_through(inner, depth - 1).inverted(),
             Some((alu, &[a, b])) => (alu, a, b),
             _ => (Alu::Select, value, value),
         };
@@ -72,7 +76,9 @@ impl Selector<'_> {
     fn choose(&mut self, condition: Value, yes: Source, no: Source, depth: u32) -> Operand {
         let splits = depth > 0 && self.is_private(condition);
         match self.alu_of(condition) {
-            Some((Alu::Not, &[inner])) => self.choose(inner, no, yes, if splits { depth } else { 0 }),
+            Some((Alu::Not, &[inner])) if splits && self.func.alu_args(inner, Alu::Not).is_none() => {
+                self.choose(inner, no, yes, depth)
+            }
             Some((alu @ (Alu::And | Alu::Or), &[a, b])) if splits => {
                 let inner = self.choose(b, yes, no, depth - 1).into();
                 let (yes, no) = if alu == Alu::And { (inner, no) } else { (yes, inner) };
