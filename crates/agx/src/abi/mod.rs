@@ -22,6 +22,8 @@ pub(crate) const CODE_ALIGNMENT: usize = 128;
 pub(crate) const TRAPS: usize = 8;
 pub(crate) const MOST_SETS: u32 = 8;
 pub(crate) const MOST_ATTRIBUTES: usize = 16;
+/// `IteratePerspective` has eight bits to name the one that it divides by.
+pub(crate) const MOST_COEFFICIENTS: usize = 256;
 pub(crate) const MOST_SHARED_BYTES: u32 = 32 << 10;
 pub(crate) const TEXTURE_STATES: u32 = 32;
 /// The first is the driver's, for fetches.

@@ -22,6 +22,7 @@ use prismc_ir::{Block, Function, IdVec, Op as IrOp, Shader, Slot, Value};
 use prismc_machine::select::{Flow, Homes, Known, Result, Uses, unsupported};
 use prismc_machine::{self as machine, BlockId, Builder, Constraint, Kind, Operand, Reg};
 
+use crate::abi::{MOST_COEFFICIENTS, StageAbi};
 use crate::backend::description::{Operation, class};
 pub(crate) use interface::Interface;
 pub(crate) use stage::POINT_SIZES;
@@ -31,6 +32,9 @@ pub(crate) fn main(shader: &Shader, interface: &mut Interface) -> Result<machine
     selector.stage = stage::Usage::new(shader, &selector.uses);
     selector.begin_stage()?;
     selector.block(Function::BODY)?;
+    if matches!(&selector.interface.stage, StageAbi::Fragment(abi) if abi.coefficients.len() > MOST_COEFFICIENTS) {
+        return unsupported(format!("interpolating more than {MOST_COEFFICIENTS} components"));
+    }
     Ok(selector.finish())
 }
 
