@@ -6,9 +6,10 @@ mod emit;
 mod interpolation;
 pub mod isa;
 mod lower;
+mod programs;
 mod select;
 pub mod sim;
-pub mod stats;
+mod stats;
 mod target;
 
 pub use target::G13;

@@ -1,6 +1,4 @@
-//! What code costs, from its bytes: Mesa's statistics, the listing, and the terms that `explain` takes.
-
-use std::ops::Range;
+//! What code costs, from its bytes: Mesa's statistics, and the terms that `explain` takes.
 
 use prismc_ir::Stage;
 use prismc_machine::Reg;
@@ -8,13 +6,16 @@ use prismc_machine::anatomy::{Anatomy, Instruction, Occupancy, RegisterFile, Res
 use prismc_machine::target::{Measurable, TargetError};
 
 use crate::abi::{Binary, CODE_ALIGNMENT, INSTANCE, MOST_SHARED_BYTES, StageAbi, TRAPS, Uniform};
-use crate::isa::{self, Decoded, Field, LANES, OCCUPANCY, Op, Opcode, REGISTER_HALVES, Shuffle, TRAP, decode_program};
+use crate::isa::{
+    Decoded, Field, LANES, OCCUPANCY, Op, Opcode, REGISTER_GRANULE, REGISTER_HALVES, Shuffle, TRAP, threads,
+};
+use crate::programs::{Programs, register_halves};
 
 /// The unit for floats, selects, sums and logic, and that for products, shifts and transcendentals.
-pub const UNITS: [&str; 2] = ["FSCIB", "IC"];
+const UNITS: [&str; 2] = ["FSCIB", "IC"];
 
 /// The cycles of each of the [`UNITS`] in Mesa's model, which gives none to what it does not list.
-pub(crate) fn cycles(op: &Op) -> [u32; 2] {
+fn cycles(op: &Op) -> [u32; 2] {
     use Opcode::*;
     match op.opcode {
         FFma | FMul | FAdd | HFma | HMul | HAdd | Bitwise | LoadImmediate16 | LoadImmediate32 => [1, 0],
@@ -30,60 +31,7 @@ pub(crate) fn cycles(op: &Op) -> [u32; 2] {
     }
 }
 
-/// The half after the highest register that a program names.
-pub(crate) fn register_halves(program: &[Decoded]) -> u16 {
-    let end = |inst: &isa::Inst| inst.reads().fold(inst.writes().end, |end, halves| end.max(halves.end));
-    program.iter().map(|decoded| end(&decoded.inst)).max().unwrap_or(0)
-}
-
-/// The threads that fit on a core.
-pub(crate) fn threads(halves: u16) -> u16 {
-    OCCUPANCY.iter().find(|step| halves <= step.0).map_or(0, |step| step.1)
-}
-
-impl From<isa::Error> for TargetError {
-    fn from(error: isa::Error) -> Self {
-        match error {
-            isa::Error::Invalid(..) => TargetError::BadCode(error.to_string()),
-            isa::Error::Unencodable(..) => TargetError::Internal(error.to_string()),
-        }
-    }
-}
-
-/// A shader's programs. The preamble is empty if there is none.
-pub(crate) struct Programs {
-    pub main: Vec<Decoded>,
-    pub preamble: Vec<Decoded>,
-}
-
 impl Programs {
-    pub fn of(binary: &Binary) -> Result<Programs, isa::Error> {
-        let decode = |range: Range<usize>| {
-            let program = decode_program(binary.bytes.get(..range.end).unwrap_or_default(), range.start)?;
-            let end = program.last().map_or(range.start, |last| last.offset + last.length);
-            if end == range.end { Ok(program) } else { Err(isa::Error::Invalid(end, "the program ends early")) }
-        };
-        Ok(Programs { main: decode(binary.main.clone())?, preamble: decode(binary.preamble.clone().unwrap_or(0..0))? })
-    }
-
-    /// In the layout of [`Binary::new`].
-    fn find(code: &[u8]) -> Result<Programs, TargetError> {
-        if code.is_empty() {
-            return Err(TargetError::BadCode("the code has no instructions".to_owned()));
-        }
-        let main = decode_program(code, 0)?;
-        let end = main.last().map_or(0, |last| last.offset + last.length);
-        let next = end + 2 * code[end..].chunks(2).take_while(|pair| *pair == TRAP).count();
-        let preamble = if code[next..].starts_with(&[0, 0]) { Vec::new() } else { decode_program(code, next)? };
-        Ok(Programs { main, preamble })
-    }
-
-    fn listing(&self, bytes: &[u8]) -> String {
-        let lines = |program: &[Decoded]| program.iter().map(|decoded| decoded.line(bytes)).collect::<String>();
-        let heading = if self.preamble.is_empty() { "" } else { "preamble:\n" };
-        lines(&self.main) + heading + &lines(&self.preamble)
-    }
-
     fn count(&self, test: impl Fn(&Decoded) -> bool) -> usize {
         self.main.iter().filter(|decoded| test(decoded)).count()
     }
@@ -159,7 +107,7 @@ impl Programs {
                 first: Reg(0),
                 available: REGISTER_HALVES.into(),
                 used: used.into(),
-                allocated: used.next_multiple_of(8).into(),
+                allocated: used.next_multiple_of(REGISTER_GRANULE).into(),
                 spilled: own.map(|own| own.record.spills),
             }],
             instructions: self.instructions(own.map_or(&[], |own| &own.record.origins)),
@@ -198,18 +146,6 @@ impl Binary {
         let data = constants.map(|(_, it)| 2 * usize::from(it.size().halves())).sum::<usize>() + self.tables.len();
         let traps = if self.stage() == Stage::Fragment { 0 } else { TRAPS * TRAP.len() };
         data.next_multiple_of(CODE_ALIGNMENT) + self.main.len() + traps
-    }
-
-    /// The programs, and then the uniforms that the driver sets.
-    pub fn listing(&self) -> Result<String, TargetError> {
-        let uniforms = self.metadata.uniforms.iter().map(|&(half, uniform)| {
-            let name = isa::Operand::uniform(half, uniform.size());
-            match uniform {
-                Uniform::Constant(bits, _) => format!("; {name} = {bits:#x}\n"),
-                _ => format!("; {name} = {uniform:?}\n"),
-            }
-        });
-        Ok(Programs::of(self)?.listing(&self.bytes) + &uniforms.collect::<String>())
     }
 }
 
@@ -252,14 +188,4 @@ impl Measurable for Programs {
     fn anatomy(&self, _: usize) -> Result<Anatomy, TargetError> {
         self.anatomy(None)
     }
-}
-
-/// Takes a main program, which traps and a preamble may follow.
-pub fn adopt(code: &[u8]) -> Result<Box<dyn Measurable>, TargetError> {
-    Ok(Box::new(Programs::find(code)?))
-}
-
-/// Lists what [`adopt`] takes.
-pub fn disassemble(code: &[u8]) -> Result<String, TargetError> {
-    Ok(Programs::find(code)?.listing(code))
 }

@@ -8,8 +8,9 @@ use prismc_workload::{Outcome, Output, RunError, Workload};
 
 use crate::abi::{Binary, StageAbi};
 use crate::isa::LANES;
+use crate::programs::{self, Programs};
 use crate::select::POINT_SIZES;
-use crate::{backend, lower, sim, stats};
+use crate::{backend, lower, sim};
 
 /// The target `agx`.
 #[derive(Clone, Copy, Debug)]
@@ -54,12 +55,12 @@ impl Target for G13 {
 
     fn disassemble(&self, code: &[u8], subgroup_size: Option<u32>) -> Result<String, TargetError> {
         only_subgroup_size(LANES, subgroup_size)?;
-        stats::disassemble(code)
+        Ok(Programs::find(code)?.listing(code))
     }
 
     fn adopt(&self, code: &[u8], given: &GivenMetadata) -> Result<Box<dyn Measurable>, TargetError> {
         only_subgroup_size(LANES, given.subgroup_size)?;
-        stats::adopt(code)
+        Ok(Box::new(Programs::find(code)?))
     }
 }
 
@@ -73,7 +74,7 @@ impl Executable for Binary {
     }
 
     fn listing(&self) -> Result<String, TargetError> {
-        Binary::listing(self)
+        programs::listing(self)
     }
 
     fn simulate(&self, workload: &Workload) -> Result<Outcome, RunError> {

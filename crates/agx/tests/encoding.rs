@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use prismc_agx::isa::{Field, Inst, Opcode, Operand, Size, decode, encode, small_float};
-use prismc_agx::stats::{adopt, disassemble};
+use prismc_agx::G13;
+use prismc_agx::isa::{Field, Inst, Op, Opcode, Operand, Size, decode, encode, small_float};
+use prismc_machine::target::{GivenMetadata, Target};
 
 fn encoded(inst: &Inst) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -43,8 +44,8 @@ fn the_shortest_form_is_taken() {
 fn what_has_no_bits_is_refused() {
     let [half, word, odd] =
         [(2, Size::B16), (2, Size::B32), (3, Size::B32)].map(|(at, size)| Operand::register(at, size));
-    let saturated = prismc_agx::isa::Op::from(Opcode::Bitwise).set(Field::Saturate, true);
-    let vector = prismc_agx::isa::Op::from(Opcode::Iterate).with_components(4);
+    let saturated = Op::from(Opcode::Bitwise).set(Field::Saturate, true);
+    let vector = Op::from(Opcode::Iterate).with_components(4);
     for inst in [
         Inst::new(Opcode::FAdd, odd, &[word, word]),
         Inst::new(Opcode::FAdd, word, &[word, Operand::immediate(256)]),
@@ -80,7 +81,8 @@ fn random_bytes_never_panic_and_what_decodes_encodes_again() {
         };
         let bytes = &word.to_le_bytes()[..if round % 7 == 0 { random.usize(..16) } else { 16 }];
         if round % 64 == 0 {
-            assert_eq!(disassemble(bytes).is_ok(), adopt(bytes).and_then(|code| code.statistics(0)).is_ok());
+            let statistics = G13.adopt(bytes, &GivenMetadata::default()).and_then(|code| code.statistics(0));
+            assert_eq!(G13.disassemble(bytes, None).is_ok(), statistics.is_ok());
         }
         let Ok(decoded) = decode(bytes, 0) else { continue };
         let again = encoded(&decoded.inst).unwrap_or_else(|| panic!("{}", decoded.line(bytes)));

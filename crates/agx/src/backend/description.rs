@@ -8,14 +8,12 @@ use prismc_machine::{
 
 use super::given::Given;
 use crate::emit::Mark;
-use crate::isa::{self, LANES, MOST_SOURCES, OCCUPANCY, Op, Opcode, Size};
+use crate::isa::{self, LANES, MOST_SOURCES, Op, Opcode, REGISTER_GRANULE, REGISTER_HALVES, Size};
 
 pub const FILE: File = File(0);
 
 /// r0 has the nesting counter and [`SHUFFLE_INDEX`]. r1 serves swaps, but for the samples that are being shaded.
 const FIRST_ALLOCATED: u16 = 4;
-/// A shader is given its halves in groups of this many.
-const GRANULE: u16 = 8;
 /// The known steps of occupancy end at the largest workgroup, though a core holds more threads if they are small. A
 /// shader counts as one more wave for each of these counts of halves that it is within, so the scheduler aims
 /// for those where that costs nothing.
@@ -122,7 +120,7 @@ impl Agx {
     /// A core must have room for all `invocations` of a workgroup.
     pub fn new(invocations: u32) -> Self {
         let step = |halves: u16| {
-            let (_, threads) = OCCUPANCY.into_iter().find(|step| step.0 >= halves)?;
+            let threads = isa::threads(halves);
             let waves = threads / LANES as u16 + FRUGAL.iter().filter(|&&most| halves <= most).count() as u16;
             let step = OccupancyStep { units: halves - FIRST_ALLOCATED, waves };
             (u32::from(threads) >= invocations).then_some(step)
@@ -133,7 +131,7 @@ impl Agx {
             first: Reg(FIRST_ALLOCATED),
             // See `given`.
             unit_bits: 32,
-            steps: (GRANULE..).step_by(GRANULE.into()).map_while(step).collect(),
+            steps: (REGISTER_GRANULE..=REGISTER_HALVES).step_by(REGISTER_GRANULE.into()).map_while(step).collect(),
             special: Vec::new(),
             widest_move: 2,
             swap_scratch: None,

@@ -149,8 +149,7 @@ pub fn emit(
         }
         _ => program.push_bare(Opcode::Stop, &[]),
     }
-    let assembled = assemble(&program).map_err(|error| TargetError::Internal(error.to_string()))?;
-    Ok(Assembled { scratch_bytes, ..assembled })
+    Ok(Assembled { scratch_bytes, ..assemble(&program)? })
 }
 
 fn assemble(program: &Program) -> std::result::Result<Assembled, isa::Error> {

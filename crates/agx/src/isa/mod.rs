@@ -16,6 +16,8 @@ pub use table::Opcode;
 pub(crate) const LANES: u32 = 32;
 /// The 16-bit halves of a lane's registers. Half 0, `r0l`, is the nesting counter.
 pub(crate) const REGISTER_HALVES: u16 = 256;
+/// A shader is given its halves in groups of this many.
+pub(crate) const REGISTER_GRANULE: u16 = 8;
 /// The halves of the uniform registers. Addresses and levels of detail reach only the first 256.
 pub const UNIFORM_HALVES: u16 = 512;
 /// The most requests that may be pending in one of the two wait slots.
@@ -34,3 +36,8 @@ pub(crate) const OCCUPANCY: [(u16, u16); 10] = [
     (232, 448),
     (256, 384),
 ];
+
+/// The threads that fit on a core, or 0 for more halves than there are.
+pub(crate) fn threads(halves: u16) -> u16 {
+    OCCUPANCY.iter().find(|step| halves <= step.0).map_or(0, |step| step.1)
+}

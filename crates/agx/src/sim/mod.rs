@@ -5,19 +5,22 @@ mod arithmetic;
 mod cross_lane;
 mod driver;
 mod execute;
+mod fragment;
 mod group;
+mod launch;
 mod memory;
-mod stages;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod vertex;
+mod view;
 
 use prismc_machine::fault;
 use prismc_machine::sim::{PrivateMemory, StepBudget, Word, known, word_or_undefined};
 use prismc_workload::{Launch, Outcome, RunError, Workload};
 
 use crate::abi::{Binary, StageAbi};
-use crate::stats::Programs;
+use crate::programs::Programs;
 use driver::{Bound, Device};
 
 type Result<T> = std::result::Result<T, RunError>;

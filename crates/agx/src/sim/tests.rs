@@ -1,7 +1,7 @@
 //! Each rule, on a small program that keeps it and on one that breaks it.
 
 use prismc_ir::Stage;
-use prismc_machine::target::Measurable;
+use prismc_machine::target::{Executable, Measurable};
 use prismc_workload::{Buffer, NumberKind, Output, Slot, Triangle};
 
 use super::*;
@@ -194,7 +194,7 @@ fn statistics_count_as_mesa_does() {
     let values =
         |code: &dyn Measurable| Vec::from_iter(code.statistics(0).unwrap().into_iter().map(|it| it.1 as usize));
     assert_eq!(values(&binary), [15, 14, 8, 14, 128 + binary.main.len() + 16, 107, 14, 0, 896, 1, 0, 0, 4]);
-    assert_eq!(values(&*crate::stats::adopt(&binary.bytes).unwrap()), [15, 14, 8, 14, 1, 0, 0, 4]);
+    assert_eq!(values(&Programs::find(&binary.bytes).unwrap()), [15, 14, 8, 14, 1, 0, 0, 4]);
     let anatomy = binary.anatomy(0).unwrap();
     assert_eq!((anatomy.instructions[5].target, anatomy.occupancy.unwrap().next_step), (Some(3), Some((104, 1024))));
 }

@@ -3,8 +3,9 @@
 use prismc_machine::sim::Word;
 use prismc_workload::{Gradients, ImageDim, Lookup, NumberKind, Point, Sampler, Texel, TexelAddress};
 
-use super::driver::{FIRST_TEXEL, State, View};
+use super::driver::State;
 use super::group::{Group, Reader, narrow, widen};
+use super::view::{FIRST_TEXEL, View};
 use super::{Components, NOTHING, Result, Run, fault, known};
 use crate::abi::descriptor::BUFFER_WIDTH;
 use crate::isa::{Dim, Field, Gather, Inst, Kind, Lod, Modifier, Opcode, Operand, Size};
