@@ -2,11 +2,11 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Descriptor {
-    /// A 64-bit address, and at [`BUFFER_BYTES`] the size.
+    /// A 64-bit address, and at `BUFFER_BYTES` the size.
     Buffer,
     /// A texture, a sampler or both; or an input attachment.
     Sampled,
-    /// A texture to read, and at [`WRITABLE`] the state to write with. All texel buffers are of this kind.
+    /// A texture to read, and at `WRITABLE` the state to write with. All texel buffers are of this kind.
     Storage,
 }
 
@@ -33,7 +33,7 @@ pub struct PlacedBinding {
 
 impl PlacedBinding {
     /// Converted OpenGL shaders give a buffer and an image the same number, and mean two things by it.
-    pub fn key(&self) -> (u32, u32, bool) {
+    pub(crate) fn key(&self) -> (u32, u32, bool) {
         (self.set, self.binding, self.descriptor != Descriptor::Buffer)
     }
 }
@@ -59,13 +59,13 @@ pub fn place_bindings(mut bindings: Vec<PlacedBinding>) -> Vec<PlacedBinding> {
 pub const BUFFER_BYTES: u32 = 8;
 pub const WRITABLE: u32 = 24;
 /// For `SamplerStateStore`.
-pub(crate) const SAMPLER: u32 = 24;
+pub const SAMPLER: u32 = 24;
 /// 16 bits: the sampler operand for the same sampler in the heap.
-pub(crate) const SAMPLER_INDEX: u32 = 32;
+pub const SAMPLER_INDEX: u32 = 32;
 /// An `f16`. The hardware's samplers have no bias, so every lookup must add this.
-pub(crate) const LOD_BIAS: u32 = 36;
+pub const LOD_BIAS: u32 = 36;
 /// A texel buffer is a 2D image of this width.
-pub(crate) const BUFFER_WIDTH: u32 = 16384;
+pub const BUFFER_WIDTH: u32 = 16384;
 
 /// The first bit, and the number of bits.
 pub type BitField = (u32, u32);
@@ -73,41 +73,41 @@ pub type BitField = (u32, u32);
 /// Sizes are one less, and those of level 0 of the image, not of the view.
 pub mod texture {
     use super::BitField;
-    pub(crate) const DIM: BitField = (0, 4);
-    pub(crate) const LAYOUT: BitField = (4, 2);
-    pub(crate) const WIDTH: BitField = (28, 14);
-    pub(crate) const HEIGHT: BitField = (42, 14);
-    pub(crate) const FIRST_LEVEL: BitField = (56, 4);
-    pub(crate) const LAST_LEVEL: BitField = (60, 4);
+    pub const DIM: BitField = (0, 4);
+    pub const LAYOUT: BitField = (4, 2);
+    pub const WIDTH: BitField = (28, 14);
+    pub const HEIGHT: BitField = (42, 14);
+    pub const FIRST_LEVEL: BitField = (56, 4);
+    pub const LAST_LEVEL: BitField = (60, 4);
     /// Set for four samples, and clear for two.
-    pub(crate) const FOUR_SAMPLES: BitField = (64, 1);
+    pub const FOUR_SAMPLES: BitField = (64, 1);
     /// In units of 16 bytes.
-    pub(crate) const ADDRESS: BitField = (66, 36);
+    pub const ADDRESS: BitField = (66, 36);
     /// Or the number of layers, or of cubes. A storage cube is an array of its faces.
-    pub(crate) const DEPTH: BitField = (110, 14);
+    pub const DEPTH: BitField = (110, 14);
     /// Of a texel buffer, exactly, and the texel of the 2D image at which it starts.
-    pub(crate) const BUFFER_TEXELS: BitField = (128, 32);
-    pub(crate) const BUFFER_OFFSET: BitField = (160, 32);
+    pub const BUFFER_TEXELS: BitField = (128, 32);
+    pub const BUFFER_OFFSET: BitField = (160, 32);
 }
 
 /// Atomics go to a texel's address. Tiles lie row by row, and in a tile the bits of x and y are interleaved.
 pub mod writable {
     use super::BitField;
     /// One less.
-    pub(crate) const WIDTH: BitField = (24, 14);
+    pub const WIDTH: BitField = (24, 14);
     /// In units of 16 bytes.
-    pub(crate) const ADDRESS: BitField = (64, 36);
-    pub(crate) const LEVEL: BitField = (100, 4);
+    pub const ADDRESS: BitField = (64, 36);
+    pub const LEVEL: BitField = (100, 4);
     /// This and the stride are in units of 128 bytes.
-    pub(crate) const LEVEL_OFFSET: BitField = (128, 27);
-    pub(crate) const LAYER_STRIDE: BitField = (163, 27);
-    pub(crate) const TILE_WIDTH_LOG2: BitField = (155, 4);
-    pub(crate) const TILE_HEIGHT_LOG2: BitField = (159, 4);
+    pub const LEVEL_OFFSET: BitField = (128, 27);
+    pub const LAYER_STRIDE: BitField = (163, 27);
+    pub const TILE_WIDTH_LOG2: BitField = (155, 4);
+    pub const TILE_HEIGHT_LOG2: BitField = (159, 4);
     /// A multisampled image has these in place of the offset. It is written as a texel buffer of its samples.
-    pub(crate) const ALIGNED_WIDTH: BitField = (128, 15);
-    pub(crate) const SAMPLES_LOG2: BitField = (143, 2);
+    pub const ALIGNED_WIDTH: BitField = (128, 15);
+    pub const SAMPLES_LOG2: BitField = (143, 2);
     /// A texel buffer has only this and the address.
-    pub(crate) const BUFFER_OFFSET: BitField = (128, 32);
+    pub const BUFFER_OFFSET: BitField = (128, 32);
 }
 
 #[cfg(test)]

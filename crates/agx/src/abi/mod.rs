@@ -3,7 +3,7 @@
 //! The convention is that of Mesa's Vulkan driver, so [`Metadata`] describes that driver's binaries as well as ours.
 //! `docs/agx-abi.md` has the rules.
 
-pub mod descriptor;
+pub(crate) mod descriptor;
 
 pub use descriptor::{Descriptor, PlacedBinding, place_bindings};
 
@@ -35,7 +35,7 @@ pub(crate) const INSTANCE: u16 = 12;
 /// The bytes from one vertex to the next. Mesa's figures are for a buffer of this stride.
 pub(crate) const VERTEX_STRIDE: u32 = 512;
 /// The half with the samples that are being shaded, if a fragment shader runs for each. It must still hold them at the end.
-pub const SHADED_SAMPLES: u16 = 2;
+pub(crate) const SHADED_SAMPLES: u16 = 2;
 
 /// A compiled shader.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,12 +48,12 @@ pub struct Binary {
     /// Constant data that the code loads through [`Uniform::TablesAddress`].
     pub tables: Range<usize>,
     pub metadata: Metadata,
-    pub record: Record,
+    pub(crate) record: Record,
 }
 
 /// What only the compiler knows, for `explain`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Record {
+pub(crate) struct Record {
     /// The register halves that were spilled.
     pub spills: u32,
     /// With one unit for each half.
@@ -98,19 +98,19 @@ pub struct Metadata {
     /// How many uniform halves there are, with those that the preamble fills.
     pub uniform_halves: u16,
     pub descriptors: Vec<PlacedBinding>,
-    /// Of one lane's stack. The main program starts with a `StackAdjust` by [`stack_dwords`] if this is not 0.
+    /// Of one lane's stack. The main program starts with a `StackAdjust` by `stack_dwords` if this is not 0.
     pub scratch_bytes: u32,
 }
 
 /// The frame for so many bytes of scratch. Apple's compiler adds ten dwords, and Mesa follows it.
-pub fn stack_dwords(scratch_bytes: u32) -> u32 {
+pub(crate) fn stack_dwords(scratch_bytes: u32) -> u32 {
     (scratch_bytes.div_ceil(4) + 10).next_multiple_of(4)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Uniform {
     Constant(u64, Size),
-    /// Addresses have 64 bits. This is that of the table whose offsets are in [`root`].
+    /// Addresses have 64 bits. This is that of the table whose offsets are in `root`.
     RootAddress,
     SetAddress(u32),
     TablesAddress,
@@ -127,7 +127,7 @@ pub enum Uniform {
 }
 
 impl Uniform {
-    pub fn size(self) -> Size {
+    pub(crate) fn size(self) -> Size {
         match self {
             Uniform::Constant(_, size) => size,
             Uniform::AttributeLimit(_) | Uniform::BaseVertex | Uniform::BaseInstance => Size::B32,
@@ -164,23 +164,23 @@ pub fn driver_uniforms(stage: Stage, attributes: &[u32], sets: u32) -> (Vec<(u16
 }
 
 /// Offsets in the root table.
-pub mod root {
+pub(crate) mod root {
     /// Compute: the 64-bit address of the three workgroup counts.
-    pub(crate) const GROUP_COUNTS_ADDRESS: u32 = 72;
+    pub const GROUP_COUNTS_ADDRESS: u32 = 72;
     /// 32 bits.
-    pub(crate) const VIEW_INDEX: u32 = 72;
+    pub const VIEW_INDEX: u32 = 72;
     /// A byte for each of four samples: x and then y in sixteenths of a pixel.
-    pub(crate) const SAMPLE_POSITIONS: u32 = 76;
+    pub const SAMPLE_POSITIONS: u32 = 76;
     /// 16 bits: 0xff if the shader is to test depth and stencil after its last discard, and 0 if the epilogue does.
-    pub(crate) const TESTED_SAMPLES: u32 = 396;
+    pub const TESTED_SAMPLES: u32 = 396;
     /// 16 bits: the pipeline's sample mask.
-    pub(crate) const SAMPLE_MASK: u32 = 400;
+    pub const SAMPLE_MASK: u32 = 400;
     /// 16 bits. If it is 1, for a triangle fan, a flat input is the second coefficient and not the third.
-    pub(crate) const PROVOKING_VERTEX: u32 = 408;
+    pub const PROVOKING_VERTEX: u32 = 408;
     /// A byte for each [`Varying::slot`](super::Varying::slot): the index of its first word in a vertex.
     pub const VARYING_INDICES: u32 = 420;
-    pub(crate) const PUSH_CONSTANTS: u32 = 488;
-    pub(crate) const PUSH_CONSTANT_BYTES: u32 = 256;
+    pub const PUSH_CONSTANTS: u32 = 488;
+    pub const PUSH_CONSTANT_BYTES: u32 = 256;
 }
 
 pub type StageAbi = prismc_machine::abi::StageAbi<ComputeAbi, VertexAbi, FragmentAbi>;
@@ -199,7 +199,7 @@ pub enum Varying {
 
 impl Varying {
     /// Mesa's number for it.
-    pub fn slot(self) -> u32 {
+    pub(crate) fn slot(self) -> u32 {
         match self {
             Varying::ClipDistances(n) => 17 + n,
             Varying::CullDistances(n) => 19 + n,
@@ -214,7 +214,7 @@ impl Varying {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VertexAbi {
     /// Each with its number of components. The driver orders them to suit the fragment shader, so code must take their
-    /// indices from [`root::VARYING_INDICES`] unless there is only one.
+    /// indices from `root::VARYING_INDICES` unless there is only one.
     pub varyings: Vec<(Varying, u8)>,
     pub point_size: bool,
     /// One word has the layer in its low half and the viewport in its high half, if either is written.
@@ -247,7 +247,7 @@ pub struct FragmentAbi {
     pub exports: Vec<Export>,
     /// The epilogue takes 1.0 for the alpha of colour 0, which is then no export.
     pub is_opaque: bool,
-    /// The shader starts with the nesting counter at 0, and with [`SHADED_SAMPLES`].
+    /// The shader starts with the nesting counter at 0, and with `SHADED_SAMPLES`.
     pub per_sample: bool,
     /// Depth and stencil are tested before the shader has any effect. It then exports neither.
     pub early_tests: bool,
@@ -287,7 +287,7 @@ pub struct Export {
 
 impl Export {
     /// The first half of its register.
-    pub fn half(&self) -> u16 {
+    pub(crate) fn half(&self) -> u16 {
         match self.output {
             Output::Color { location, index, component } => {
                 8 * (1 + location + index) as u16 + component as u16 * self.size.halves()

@@ -74,10 +74,3 @@ pub fn word(bits: u32) -> Operand {
 pub fn half(bits: u32) -> Operand {
     Given::Literal(bits).operand(1)
 }
-
-pub fn as_literal(operand: Operand) -> Option<u32> {
-    match Given::of(operand)? {
-        Given::Literal(bits) => Some(bits),
-        Given::Uniform(_) => None,
-    }
-}

@@ -18,21 +18,27 @@ use crate::lower::OPTIONS;
 use crate::select::{self, Interface};
 use description::{Agx, Operation};
 
+pub const OFFSET_BASES: &str = "offset-bases";
+const PROMOTE_CONSTANTS: &str = "promote-constants";
+pub const SKIP_IDLE_CODE: &str = "skip-idle-code";
+pub const CACHE_HINTS: &str = "cache-hints";
+
 /// The steps that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
     preamble::PASS,
-    ("offset-bases", "Has the preamble add constant offsets to the addresses of buffers"),
-    ("promote-constants", "Keeps constants that are too large for an immediate in uniform registers"),
+    (OFFSET_BASES, "Has the preamble add constant offsets to the addresses of buffers"),
+    (PROMOTE_CONSTANTS, "Keeps constants that are too large for an immediate in uniform registers"),
     PRESET_PHIS,
     SCHEDULE,
-    ("skip-idle-code", "Jumps over costly code when no lane is active"),
-    ("cache-hints", "Tells the register cache which values are read again soon, and which never"),
+    (SKIP_IDLE_CODE, "Jumps over costly code when no lane is active"),
+    (CACHE_HINTS, "Tells the register cache which values are read again soon, and which never"),
 ];
 
 pub fn compile(shader: &Shader, settings: &CodeSettings) -> Result<Binary> {
     compile_hoisting(shader, settings, settings.runs(preamble::PASS.0))
 }
 
+/// Unless it `hoists`, the preamble computes nothing for the IR, and only reads descriptors.
 fn compile_hoisting(shader: &Shader, settings: &CodeSettings, hoists: bool) -> Result<Binary> {
     let mut interface = Interface::new(shader, settings)?;
     let model = CostModel { bytes: 2 * u32::from(interface.room_for_kept()), unit_bytes: 2, cost };
@@ -72,6 +78,7 @@ fn compile_hoisting(shader: &Shader, settings: &CodeSettings, hoists: bool) -> R
     Ok(binary)
 }
 
+/// Takes one selected program to bytes.
 fn finish(
     mut func: machine::Function<Operation>,
     frame: Frame,
@@ -82,8 +89,8 @@ fn finish(
     let is_main = frame.stage.is_some();
     remove_dead_code(&mut func, agx);
     // A constant in the preamble is read once, and not worth a uniform.
-    interface.uniforms.fit_sources(&mut func, is_main && settings.runs("promote-constants"));
-    for pass in ["offset-bases", "promote-constants"].into_iter().filter(|pass| settings.runs(pass)) {
+    interface.uniforms.fit_sources(&mut func, is_main && settings.runs(PROMOTE_CONSTANTS));
+    for pass in [OFFSET_BASES, PROMOTE_CONSTANTS].into_iter().filter(|pass| settings.runs(pass)) {
         settings.observe(pass, &func.display(agx));
     }
     settings.preset_phis(&mut func, agx);

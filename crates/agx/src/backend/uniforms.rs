@@ -7,7 +7,7 @@ use prismc_machine::{Function, InstId, Kind, Operand, Part, RegClass};
 use rustc_hash::FxHashMap;
 
 use super::description::{FILE, Operation, Role, View};
-use super::given::{FIRST_KEPT, Given, half};
+use super::given::{FIRST_KEPT, Given, half, word};
 use crate::abi::Uniform;
 use crate::isa::{self, Opcode, Size, UNIFORM_HALVES};
 
@@ -115,7 +115,7 @@ impl Uniforms {
         }
         let temp = Operand::temp(func.new_temp(RegClass::new(FILE, halves, halves)));
         func.operands_mut(inst)[index] = temp;
-        let words = [given, given.high().high()].map(|word| word.operand(halves.min(2)));
+        let words = [given, given.high().high()].map(|part| part.operand(halves.min(2)));
         let (kind, parts) = if halves == 4 { (Kind::Collect, &words[..]) } else { (Kind::Copy, &words[..1]) };
         Some(func.new_inst(kind, Part::Body, func[inst].position, &[temp], parts))
     }
@@ -128,7 +128,7 @@ fn immediate(opcode: Opcode, index: usize, bits: u32, size: Size) -> Option<Oper
         (true, Size::B16) => isa::Operand::float(to_f64(Scalar::F16, bits.into()) as f32)?,
         (true, _) => isa::Operand::float(f32::from_bits(bits))?,
     };
-    let operand = if immediate.value >> 16 == 0 { half } else { super::given::word };
+    let operand = if immediate.value >> 16 == 0 { half } else { word };
     opcode.accepts(index, &immediate).then(|| operand(immediate.value))
 }
 

@@ -11,6 +11,7 @@ use crate::isa::{Field, Hint, Kind, Opcode, REGISTER_HALVES};
 const SOON: usize = 24;
 
 pub(super) fn mark(nodes: &[Node], insts: &mut [Placed], exported: Halves) {
+    // The nesting counter, the index of shuffles and the mask of samples are never discarded.
     let mut reserved = Halves::default();
     reserved.insert(0..3);
     let mut marker = Marker {

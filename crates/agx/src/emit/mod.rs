@@ -15,6 +15,7 @@ use prismc_machine::target::{CodeSettings, TargetError};
 
 use crate::abi::stack_dwords;
 use crate::backend::description::Operation;
+use crate::backend::{CACHE_HINTS, SKIP_IDLE_CODE};
 use crate::isa::{self, Field, Inst, Op, Opcode, Operand, Size};
 pub use tree::{Label, Mark};
 
@@ -119,7 +120,7 @@ pub fn emit(
     }
     let expand::Expanded { mut insts, marks, exported, shuffles } = expand::expand(func, frame, spill_base);
     let tree = tree::build(&marks, &mut insts);
-    if settings.runs("cache-hints") {
+    if settings.runs(CACHE_HINTS) {
         hints::mark(&tree, &mut insts, exported);
     }
     let last_output = insts.iter_mut().rfind(|placed| placed.inst.op.opcode == Opcode::StoreOutput);
@@ -136,7 +137,7 @@ pub fn emit(
         let size = if shuffles || is_empty { Size::B32 } else { Size::B16 };
         program.push(expand::load_immediate(Operand::register(0, size), 0), 0);
     }
-    nesting::lay_out(&tree, &mut program, settings.runs("skip-idle-code"));
+    nesting::lay_out(&tree, &mut program, settings.runs(SKIP_IDLE_CODE));
     waits::insert(&mut program, frame.stage == Some(Stage::Fragment));
     match frame.stage {
         Some(Stage::Fragment) if frame.per_sample && scratch_bytes > 0 => {
@@ -169,6 +170,7 @@ fn assemble(program: &Program) -> std::result::Result<Assembled, isa::Error> {
             Line::Target(target) => offsets[target] = bytes.len(),
         }
     }
+    // A jump has two bytes of opcode, and then its distance.
     for (at, target) in jumps {
         bytes[at + 2..at + 6].copy_from_slice(&(offsets[target] as i32 - at as i32).to_le_bytes());
     }

@@ -35,9 +35,9 @@ pub(super) fn insert(program: &mut Program, has_epilogue: bool) {
                 }
                 if program.insts[index].inst.op.opcode.has(Field::Slot) {
                     let chosen = choose(&slots, now);
-                    let is_full = slots[chosen].pending == MOST_PENDING;
-                    let mut wanted = [is_full && chosen == 0, is_full && chosen == 1].into_iter();
-                    wait(program, &mut slots, |_| wanted.next() == Some(true));
+                    if slots[chosen].pending == MOST_PENDING {
+                        wait_for(program, &mut slots, chosen);
+                    }
                     let (inst, slot) = (&mut program.insts[index].inst, &mut slots[chosen]);
                     inst.op = inst.op.set(Field::Slot, chosen as u8);
                     slot.writes.insert(inst.writes());
@@ -51,6 +51,7 @@ pub(super) fn insert(program: &mut Program, has_epilogue: bool) {
     wait(program, &mut slots, |slot| has_epilogue && slot.writes != Halves::default());
 }
 
+/// A request joins the latest ones, unless their slot is full, or they are earlier loads and the other slot is free.
 fn choose(slots: &[Slot; 2], now: usize) -> usize {
     let latest = usize::from(slots[1].pending > 0 && (slots[0].pending == 0 || slots[1].last > slots[0].last));
     let stays = match slots[latest].pending {
@@ -65,13 +66,17 @@ fn choose(slots: &[Slot; 2], now: usize) -> usize {
     if stays { latest } else { 1 - latest }
 }
 
-fn wait(program: &mut Program, slots: &mut [Slot; 2], mut is_needed: impl FnMut(&Slot) -> bool) {
-    for (number, slot) in (0u8..).zip(slots) {
-        if is_needed(slot) {
-            program.push_bare(Op::from(Opcode::Wait).set(Field::Slot, number), &[]);
-            *slot = Slot::default();
+fn wait(program: &mut Program, slots: &mut [Slot; 2], is_needed: impl Fn(&Slot) -> bool) {
+    for number in 0..slots.len() {
+        if is_needed(&slots[number]) {
+            wait_for(program, slots, number);
         }
     }
+}
+
+fn wait_for(program: &mut Program, slots: &mut [Slot; 2], number: usize) {
+    program.push_bare(Op::from(Opcode::Wait).set(Field::Slot, number as u8), &[]);
+    slots[number] = Slot::default();
 }
 
 fn join(slots: &mut [Slot; 2], others: &[Slot; 2]) {

@@ -43,7 +43,7 @@ impl Bits {
 
     /// The number's bits in their places, and those that are left over.
     #[inline]
-    pub(crate) fn scatter(&self, number: u32) -> (u128, u64) {
+    pub fn scatter(&self, number: u32) -> (u128, u64) {
         if self.is_plain {
             let ([(low, low_length), (high, high_length), ..], number) = (self.runs, u64::from(number));
             let word = lowest(number, low_length) << low | lowest(number >> low_length, high_length) << high;
@@ -55,7 +55,7 @@ impl Bits {
     }
 
     #[inline]
-    pub(crate) fn gather(&self, word: u128) -> u32 {
+    pub fn gather(&self, word: u128) -> u32 {
         if self.is_plain {
             let ([(low, low_length), (high, high_length), ..], word) = (self.runs, word as u64);
             return (lowest(word >> low, low_length) | lowest(word >> high, high_length) << low_length) as u32;
@@ -106,7 +106,7 @@ impl Case {
         case
     }
 
-    pub(crate) fn takes_float_modifiers(&self) -> bool {
+    pub fn takes_float_modifiers(&self) -> bool {
         self.letters[0] != 0
     }
 
@@ -128,7 +128,7 @@ impl Case {
     }
 
     /// The flags that it sets or clears.
-    pub(crate) fn used(&self) -> u8 {
+    pub fn used(&self) -> u8 {
         self.letters.iter().fold(self.fixed.0, |used, letter| used | letter)
     }
 
@@ -167,7 +167,7 @@ impl Place {
         Place { cases, value: Bits::parse(value), flags: Bits::parse(flags), scale: 0 }
     }
 
-    pub(crate) fn is_unused(&self) -> bool {
+    pub fn is_unused(&self) -> bool {
         self.value.count == 0
     }
 
@@ -182,7 +182,7 @@ impl Place {
         })
     }
 
-    pub(crate) const fn scaled(self, scale: u8) -> Place {
+    pub const fn scaled(self, scale: u8) -> Place {
         Place { scale, ..self }
     }
 }

@@ -7,8 +7,10 @@ mod modifiers;
 mod print;
 mod table;
 
-pub use encoding::{Decoded, Error, TRAP, decode, decode_program, encode};
-pub use inst::{Hint, Inst, Kind, MOST_SOURCES, Op, Operand, Size, small_float};
+pub use encoding::{Decoded, Error, decode, encode};
+pub(crate) use encoding::{TRAP, decode_program};
+pub(crate) use inst::MOST_SOURCES;
+pub use inst::{Hint, Inst, Kind, Op, Operand, Size, small_float};
 pub use modifiers::*;
 pub use table::Opcode;
 

@@ -27,11 +27,11 @@ mod operands {
     /// The cases of a source of arithmetic, and how many flags they have.
     pub type Source = (Cases, u8);
 
-    pub(crate) const PLAIN: Source = (&[register(B32, "hH01"), register(B16, "hH00"), immediate("0000"), uniform(B32, "v110"), uniform(B16, "v010")], 4);
-    pub(crate) const FLOAT: Source = (&[register(B32, "hH01an"), register(B16, "hH00an"), immediate("0000an"), uniform(B32, "v110an"), uniform(B16, "v010an")], 6);
-    pub(crate) const HALF: Source = (&[register(B16, "hH0an"), immediate("00000"), uniform(B16, "v01an")], 5);
-    pub(crate) const ADDEND: Source = (&[register(B64, "hH11x"), register(B32, "hH01x"), register(B16, "hH00x"), immediate("0000x"), uniform(B32, "v110x"), uniform(B16, "v010x")], 5);
-    pub(crate) const FACTOR: Source = (ADDEND.0.split_at(1).1, 5);
+    pub const PLAIN: Source = (&[register(B32, "hH01"), register(B16, "hH00"), immediate("0000"), uniform(B32, "v110"), uniform(B16, "v010")], 4);
+    pub const FLOAT: Source = (&[register(B32, "hH01an"), register(B16, "hH00an"), immediate("0000an"), uniform(B32, "v110an"), uniform(B16, "v010an")], 6);
+    pub const HALF: Source = (&[register(B16, "hH0an"), immediate("00000"), uniform(B16, "v01an")], 5);
+    pub const ADDEND: Source = (&[register(B64, "hH11x"), register(B32, "hH01x"), register(B16, "hH00x"), immediate("0000x"), uniform(B32, "v110x"), uniform(B16, "v010x")], 5);
+    pub const FACTOR: Source = (ADDEND.0.split_at(1).1, 5);
     /// The last flag is the size of the result.
     const CHOICE: Cases = &[register(B32, "hH01"), register(B16, "hH00"), immediate("001."), uniform(B32, "v111"), uniform(B16, "v110")];
     const RESULT: Cases = &[register(B32, "c1"), register(B16, "c0")];
@@ -47,30 +47,30 @@ mod operands {
         Place { value: Bits::parse("9:14").then(end - 4, 2), ..Place::new(RESULT, "", "7:8") }
     }
 
-    pub(crate) const fn half_result(end: u8) -> Place {
+    pub const fn half_result(end: u8) -> Place {
         Place { cases: RESULT.split_at(1).1, ..result(end) }
     }
 
     /// A 64-bit result is told by the lowest bit of its number.
-    pub(crate) const fn wide_result(end: u8) -> Place {
+    pub const fn wide_result(end: u8) -> Place {
         const CASES: Cases = &[register(B32, "c10"), register(B64, "c11"), register(B16, "c0.")];
         Place { cases: CASES, flags: Bits::parse("7:9"), ..result(end) }
     }
 
-    pub(crate) const fn source(index: u8, (cases, flags): Source, end: u8) -> Place {
+    pub const fn source(index: u8, (cases, flags): Source, end: u8) -> Place {
         let (first, no_bits) = (16 + 12 * index, Bits::parse(""));
         Place { cases, value: no_bits.then(first, 6).then(end - 6 - 2 * index, 2), flags: no_bits.then(first + 6, flags), scale: 0 }
     }
 
-    pub(crate) const fn unary(form: Source, end: u8) -> [Place; 2] {
+    pub const fn unary(form: Source, end: u8) -> [Place; 2] {
         [result(end), source(0, form, end)]
     }
 
-    pub(crate) const fn binary(result: Place, form: Source, end: u8) -> [Place; 3] {
+    pub const fn binary(result: Place, form: Source, end: u8) -> [Place; 3] {
         [result, source(0, form, end), source(1, form, end)]
     }
 
-    pub(crate) const fn ternary(result: Place, form: Source, third: Source) -> [Place; 4] {
+    pub const fn ternary(result: Place, form: Source, third: Source) -> [Place; 4] {
         [result, source(0, form, 64), source(1, form, 64), source(2, third, 64)]
     }
 
@@ -82,29 +82,29 @@ mod operands {
         Place::new(IMMEDIATE, bits, "")
     }
 
-    pub(crate) const NO: Place = Place::NONE;
-    pub(crate) const IMMEDIATE_16: [Place; 2] = [half_result(48), number("16:31")];
-    pub(crate) const IMMEDIATE_32: [Place; 2] = [Place { cases: RESULT.split_at(1).0, ..result(64) }, number("16:47")];
+    pub const NO: Place = Place::NONE;
+    pub const IMMEDIATE_16: [Place; 2] = [half_result(48), number("16:31")];
+    pub const IMMEDIATE_32: [Place; 2] = [Place { cases: RESULT.split_at(1).0, ..result(64) }, number("16:47")];
 
-    pub(crate) const DATA: Place = Place::new(VECTOR, "10:15 40:41", "49");
-    pub(crate) const BASE: Place = Place::new(&[register(B64, "0"), uniform(B64, "1")], "16:19 36:39", "27");
-    pub(crate) const ELEMENT: Place = Place::new(&[register(B32, "0z"), immediate("1z")], "20:23 32:35 56:63", "24:25");
-    pub(crate) const ATOMIC: [Place; 4] = [Place::new(&[register(B32, "1"), none("0")], "10:15 40:41", "47"), Place::new(&[register(B32, "")], "48:55", ""), BASE, ELEMENT];
-    pub(crate) const UNIFORM_STORE: [Place; 2] = [Place::new(&[uniform(B16, "")], "20:23 32:35 56:63", ""), Place::new(&[register(B16, "")], "10:15 40:41", "")];
-    pub(crate) const STATE_STORE: [Place; 4] = [NO, number("8:14"), Place::new(&[uniform(B64, "")], "59:62", "").scaled(2), Place::new(&[immediate("1"), register(B32, "0")], "26:49", "58")];
+    pub const DATA: Place = Place::new(VECTOR, "10:15 40:41", "49");
+    pub const BASE: Place = Place::new(&[register(B64, "0"), uniform(B64, "1")], "16:19 36:39", "27");
+    pub const ELEMENT: Place = Place::new(&[register(B32, "0z"), immediate("1z")], "20:23 32:35 56:63", "24:25");
+    pub const ATOMIC: [Place; 4] = [Place::new(&[register(B32, "1"), none("0")], "10:15 40:41", "47"), Place::new(&[register(B32, "")], "48:55", ""), BASE, ELEMENT];
+    pub const UNIFORM_STORE: [Place; 2] = [Place::new(&[uniform(B16, "")], "20:23 32:35 56:63", ""), Place::new(&[register(B16, "")], "10:15 40:41", "")];
+    pub const STATE_STORE: [Place; 4] = [NO, number("8:14"), Place::new(&[uniform(B64, "")], "59:62", "").scaled(2), Place::new(&[immediate("1"), register(B32, "0")], "26:49", "58")];
 
-    pub(crate) const LOCAL_DATA: Place = Place::new(VECTOR, "9:14 60:61", "8");
-    pub(crate) const LOCAL_BASE: Place = Place::new(&[register(B16, "00"), none("01"), uniform(B16, "1v")], "16:21 58:59", "22:23");
-    pub(crate) const LOCAL_ELEMENT: Place = Place::new(INDEX, "28:33 48:57", "34");
-    pub(crate) const LOCAL_ATOMIC: [Place; 4] = [Place::new(&[register(B32, "11"), none("00")], "9:14 60:61", "8 38"), Place::new(&[register(B32, "")], "64:71", ""), LOCAL_BASE, LOCAL_ELEMENT];
+    pub const LOCAL_DATA: Place = Place::new(VECTOR, "9:14 60:61", "8");
+    pub const LOCAL_BASE: Place = Place::new(&[register(B16, "00"), none("01"), uniform(B16, "1v")], "16:21 58:59", "22:23");
+    pub const LOCAL_ELEMENT: Place = Place::new(INDEX, "28:33 48:57", "34");
+    pub const LOCAL_ATOMIC: [Place; 4] = [Place::new(&[register(B32, "11"), none("00")], "9:14 60:61", "8 38"), Place::new(&[register(B32, "")], "64:71", ""), LOCAL_BASE, LOCAL_ELEMENT];
 
-    pub(crate) const OUTPUT: [Place; 3] = [NO, Place::new(&[register(B32, "")], "9:14 24:25", ""), Place::new(INDEX, "16:21 26:27", "23")];
-    pub(crate) const SAMPLE_MASKS: [Place; 3] = [NO, Place::new(INDEX, "9:14 24:25", "8"), Place::new(INDEX, "16:21 26:27", "23")];
-    pub(crate) const VARYING: Place = Place::new(VECTOR, "9:14 56:57", "8");
-    pub(crate) const COEFFICIENT: Place = Place::new(&[immediate("0"), register(B16, "1")], "16:21 58:59", "23");
-    pub(crate) const SAMPLE_INDEX: Place = Place::new(&[none("0."), immediate("10"), register(B16, "11")], "32:39", "48:49");
+    pub const OUTPUT: [Place; 3] = [NO, Place::new(&[register(B32, "")], "9:14 24:25", ""), Place::new(INDEX, "16:21 26:27", "23")];
+    pub const SAMPLE_MASKS: [Place; 3] = [NO, Place::new(INDEX, "9:14 24:25", "8"), Place::new(INDEX, "16:21 26:27", "23")];
+    pub const VARYING: Place = Place::new(VECTOR, "9:14 56:57", "8");
+    pub const COEFFICIENT: Place = Place::new(&[immediate("0"), register(B16, "1")], "16:21 58:59", "23");
+    pub const SAMPLE_INDEX: Place = Place::new(&[none("0."), immediate("10"), register(B16, "11")], "32:39", "48:49");
 
-    pub(crate) const LOOKUP: [Place; 7] = [
+    pub const LOOKUP: [Place; 7] = [
         Place::new(VECTOR, "9:14 72:73", "8"),
         Place::new(HEAP, "64:68", "39").scaled(2),
         Place::new(TEXTURE, "32:37 78:79", "38:39"),
@@ -114,7 +114,7 @@ mod operands {
             register(B32, "001."), register(B32, "1011"), uniform(B32, "1001")], "24:29 76:77", "52:55"),
         Place::new(&[none("00"), register(B32, "1."), register(B32, ".1")], "80:85 94:95", "23 91"),
     ];
-    pub(crate) const IMAGE_WRITE: [Place; 6] = [
+    pub const IMAGE_WRITE: [Place; 6] = [
         NO,
         Place::new(HEAP, "48:52", "39").scaled(2),
         Place::new(TEXTURE, "32:37 62:63", "38:39"),

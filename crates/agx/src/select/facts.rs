@@ -7,14 +7,16 @@ use prismc_machine::{self as machine, Operand, RegClass};
 use super::Selector;
 use super::alu::Test;
 use super::values::{Key, Source, int};
+use crate::abi::Uniform;
 use crate::abi::descriptor::{self, BitField};
-use crate::abi::{SAMPLER_STATES, TEXTURE_STATES, Uniform};
 use crate::backend::description::{View, WIDE, class};
 use crate::backend::given::{FIRST_KEPT, Given, half, word};
 use crate::isa::{Field, Format, IntCondition, Op, Opcode, Size};
 
 /// State registers can be filled only from a set whose address is below this half.
 const STATE_SOURCES_END: u16 = 64;
+/// The field that is all of an entry's first word.
+pub(super) const WORD: BitField = (0, 32);
 
 /// Bytes in one of the driver's tables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -116,6 +118,7 @@ impl Selector<'_> {
         self.one_once(Key::Offset(entry, unit), |this| this.compute(Opcode::IMulAdd, 2, &sources))
     }
 
+    /// From the preamble if it can be, and else read here.
     pub(super) fn fact(&mut self, fact: Fact) -> Operand {
         self.wish(fact).unwrap_or_else(|| self.find_out(fact))
     }
@@ -150,8 +153,9 @@ impl Selector<'_> {
                 Fact::Narrow(..) => self.take_uniform(Size::B16),
                 Fact::Field(..) => self.take_uniform(Size::B32),
                 Fact::Pointer(..) | Fact::Place(_) => self.take_uniform(Size::B64),
-                Fact::Texture(entry) => self.take_state(entry, 0, TEXTURE_STATES),
-                Fact::Sampler(entry) => self.take_state(entry, 1, SAMPLER_STATES),
+                Fact::Texture(entry) | Fact::Sampler(entry) if !self.can_fill_states(entry.table) => None,
+                Fact::Texture(_) => self.interface.texture_states.next().map(half),
+                Fact::Sampler(_) => self.interface.sampler_states.next().map(half),
             }?;
             self.interface.wishes.push((fact, place));
             Some(place)
@@ -163,10 +167,8 @@ impl Selector<'_> {
         Some(Given::Uniform(first).operand(size.halves() as u8))
     }
 
-    fn take_state(&mut self, entry: Entry, kind: usize, states: u32) -> Option<Operand> {
-        let is_near = matches!(Given::of(self.driver_uniform(entry.table)), Some(Given::Uniform(..STATE_SOURCES_END)));
-        let next = &mut self.interface.next_states[kind];
-        (is_near && *next < states).then(|| half(std::mem::replace(next, *next + 1)))
+    fn can_fill_states(&self, table: Uniform) -> bool {
+        matches!(Given::of(self.driver_uniform(table)), Some(Given::Uniform(..STATE_SOURCES_END)))
     }
 
     fn read_entry(&mut self, entry: Entry, format: Format, components: u8, result: RegClass) -> Operand {
@@ -181,9 +183,9 @@ impl Selector<'_> {
     fn find_out(&mut self, fact: Fact) -> Operand {
         self.one_once(Key::Fact(fact), |this| match fact {
             Fact::Narrow(entry, format) => this.read_entry(entry, format, 1, class(1)),
-            Fact::Field(entry, (0, 32)) => this.read_entry(entry, Format::I32, 1, class(2)),
+            Fact::Field(entry, WORD) => this.read_entry(entry, Format::I32, 1, class(2)),
             Fact::Field(entry, (first, bits)) => {
-                let mut word = |index| Source::from(this.find_out(Fact::Field(entry.at(4 * index), (0, 32))));
+                let mut word = |index| Source::from(this.find_out(Fact::Field(entry.at(4 * index), WORD)));
                 let (low, high) = (word(first / 32), (first % 32 + bits > 32).then(|| word(first / 32 + 1)));
                 let op = |opcode: Opcode| Op::from(opcode).set(Field::Width, bits as u8 % 32);
                 match high {
@@ -204,6 +206,7 @@ impl Selector<'_> {
         })
     }
 
+    /// Ends the preamble with what the main program has asked for.
     pub(super) fn grant_wishes(&mut self) {
         for (fact, place) in std::mem::take(&mut self.interface.wishes) {
             let (opcode, entry) = match (fact, Given::of(place)) {

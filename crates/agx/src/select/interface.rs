@@ -1,5 +1,7 @@
 //! What the two programs agree on: where descriptors, variables and uniforms lie.
 
+use std::ops::Range;
+
 use prismc_ir::{Dim, Function, IdVec, ImageKind, Op, Shader, Slot, Space, Stage, Type, Var};
 use prismc_machine::Operand;
 use prismc_machine::target::CodeSettings;
@@ -10,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::facts::Fact;
 use super::{Result, unsupported};
 use crate::abi::*;
+use crate::backend::OFFSET_BASES;
 use crate::backend::given::FIRST_KEPT;
 use crate::backend::uniforms::{LOW_HALVES, Uniforms};
 use crate::isa::{OCCUPANCY, Size, UNIFORM_HALVES};
@@ -38,20 +41,34 @@ pub(crate) struct Interface {
     pub(super) wishes_end: u16,
     /// How many of them may hold addresses with an offset, which the main program can do without.
     pub(super) spare_halves: u16,
-    /// The next texture state, and the next sampler state.
-    pub(super) next_states: [u32; 2],
+    /// The state registers that are still free.
+    pub(super) texture_states: Range<u32>,
+    pub(super) sampler_states: Range<u32>,
     /// The halves that wishes are expected to take.
     expected_halves: u16,
+    /// Those that are left to constants.
     constant_halves: u16,
-    /// Whether the shader writes to a buffer or an image, and whether it reads a storage image.
+    /// Whether the shader writes to a buffer or an image.
     pub(super) writes_memory: bool,
+    /// Whether it reads a storage image.
+    pub(super) reads_images: bool,
     /// It discards after early tests, and so keeps a mask of its own for the epilogue.
     pub keeps_samples: bool,
-    pub(super) reads_images: bool,
 }
 
-impl Interface {
-    pub fn new(shader: &Shader, settings: &CodeSettings) -> Result<Self> {
+/// What a shader touches outside its registers.
+struct Accesses {
+    used: IdVec<Var, bool>,
+    /// The locations that it reads, in order.
+    attributes: Vec<u32>,
+    /// How many locations it writes.
+    varyings: u16,
+    writes_memory: bool,
+    reads_images: bool,
+}
+
+impl Accesses {
+    fn of(shader: &Shader) -> Self {
         let (mut used, mut attributes) = (IdVec::filled(shader.vars.len(), false), Vec::new());
         let (mut writes_memory, mut reads_images, mut varyings) = (false, false, 0);
         shader.func.walk(Function::BODY, &mut |value| {
@@ -69,31 +86,27 @@ impl Interface {
                 op.has_side_effects() && vars[0].is_none_or(|var| shader.vars[var].space.has_descriptors());
             vars.into_iter().flatten().for_each(|var| used[var] = true);
         });
-        let variables = VariableLayout::new(shader, |var| used[var]);
-        variables.check(MOST_SHARED_BYTES.into(), MOST_LOCAL_BYTES)?;
         attributes.sort_unstable();
         attributes.dedup();
-        let stage = match shader.stage {
-            Stage::Compute if shader.invocations() > OCCUPANCY[0].1.into() => {
-                return unsupported(format!("a workgroup of {} invocations", shader.invocations()));
-            }
-            Stage::Compute => StageAbi::Compute(ComputeAbi {
-                workgroup_size: shader.workgroup_size,
-                shared_bytes: variables.shared_bytes as u32,
-            }),
-            Stage::Fragment => StageAbi::Fragment(FragmentAbi::default()),
-            _ if attributes.len() > MOST_ATTRIBUTES => {
-                return unsupported(format!("reading more than {MOST_ATTRIBUTES} vertex attributes"));
-            }
-            _ => StageAbi::Vertex(VertexAbi::default()),
-        };
+        Self { used, attributes, varyings, writes_memory, reads_images }
+    }
+}
+
+impl Interface {
+    pub fn new(shader: &Shader, settings: &CodeSettings) -> Result<Self> {
+        let Accesses { used, attributes, varyings, writes_memory, reads_images } = Accesses::of(shader);
+        let variables = VariableLayout::new(shader, |var| used[var]);
+        variables.check(MOST_SHARED_BYTES.into(), MOST_LOCAL_BYTES)?;
+        let stage = stage_abi(shader, &variables, &attributes)?;
         let bound = || shader.vars.ids().filter(|&var| shader.vars[var].space.has_descriptors());
         let sets = bound().filter(|&var| used[var]).map(|var| shader.vars[var].binding.set.saturating_add(1)).max();
         if sets > Some(MOST_SETS) {
             return unsupported(format!("a descriptor set beyond the first {MOST_SETS}"));
         }
         let descriptors = place_bindings(bound().map(|var| binding_of(shader, var)).collect());
-        if descriptors.iter().any(|placed| placed.offset.saturating_add(placed.count.saturating_mul(64)) >> 24 != 0) {
+        // A store to a state register has 24 bits for the offset.
+        let end = |it: &PlacedBinding| it.offset.saturating_add(it.count.saturating_mul(Descriptor::Sampled.bytes()));
+        if descriptors.iter().any(|placed| end(placed) >> 24 != 0) {
             return unsupported("a descriptor set of more than 16 MiB");
         }
         let mut uniforms = Uniforms::new(driver_uniforms(shader.stage, &attributes, sets.unwrap_or(0)));
@@ -117,14 +130,15 @@ impl Interface {
             wishes: Vec::new(),
             wishes_end: LOW_HALVES,
             spare_halves: 0,
-            next_states: [0, 1],
+            texture_states: 0..TEXTURE_STATES,
+            sampler_states: 1..SAMPLER_STATES,
             expected_halves,
             constant_halves: (2 * floats).clamp(HALVES_FOR_CONSTANTS.0, HALVES_FOR_CONSTANTS.1) as u16,
             writes_memory,
             keeps_samples: false,
             reads_images,
         };
-        if settings.runs("offset-bases") {
+        if settings.runs(OFFSET_BASES) {
             interface.spare_halves = LOW_HALVES - interface.uniforms.end - expected_halves;
         }
         Ok(interface)
@@ -154,6 +168,24 @@ impl Interface {
         let found = self.descriptors.binary_search_by_key(&binding_of(shader, var).key(), PlacedBinding::key);
         self.descriptors[found.expect("every binding has been placed")]
     }
+}
+
+/// Selection fills in those of the vertex and the fragment stage.
+fn stage_abi(shader: &Shader, variables: &VariableLayout, attributes: &[u32]) -> Result<StageAbi> {
+    Ok(match shader.stage {
+        Stage::Compute if shader.invocations() > OCCUPANCY[0].1.into() => {
+            return unsupported(format!("a workgroup of {} invocations", shader.invocations()));
+        }
+        Stage::Compute => StageAbi::Compute(ComputeAbi {
+            workgroup_size: shader.workgroup_size,
+            shared_bytes: variables.shared_bytes as u32,
+        }),
+        Stage::Fragment => StageAbi::Fragment(FragmentAbi::default()),
+        _ if attributes.len() > MOST_ATTRIBUTES => {
+            return unsupported(format!("reading more than {MOST_ATTRIBUTES} vertex attributes"));
+        }
+        _ => StageAbi::Vertex(VertexAbi::default()),
+    })
 }
 
 fn binding_of(shader: &Shader, var: Var) -> PlacedBinding {

@@ -114,8 +114,8 @@ impl<'a> Selector<'a> {
             }
             IrOp::Extract(index) => self.swizzle(value, args[0], &[index]),
             IrOp::Swizzle(indices) => self.swizzle(value, args[0], &indices[..self.func.ty(value).components.into()]),
-            IrOp::Load(place) => self.load(value, place)?,
-            IrOp::Store(place) => self.store(value, place)?,
+            IrOp::Load(place) => self.load(value, place),
+            IrOp::Store(place) => self.store(value, place),
             IrOp::Atomic(place, atomic, _) => self.atomic(value, place, atomic)?,
             IrOp::ArrayLength(var) => self.buffer_size(value, var),
             IrOp::Image(image) => self.image(value, image)?,

@@ -9,7 +9,7 @@ use super::Selector;
 use super::facts::{Element, Entry, Fact};
 use super::stage::Varying;
 use crate::backend::description::{Operation, View, WIDE, class};
-use crate::backend::given::{Given, as_literal, half, word};
+use crate::backend::given::{Given, half, word};
 use crate::isa::{Field, Logic, Op, Opcode, Size};
 
 pub(super) type Words = SmallVec<[Operand; 4]>;
@@ -62,7 +62,10 @@ impl From<Operand> for Source {
 
 impl Source {
     pub fn literal(self) -> Option<u32> {
-        as_literal(self.operand)
+        match Given::of(self.operand)? {
+            Given::Literal(bits) => Some(bits),
+            Given::Uniform(_) => None,
+        }
     }
 
     pub fn signed(self) -> Self {

@@ -6,6 +6,7 @@ use prismc_ir::{AtomicOp, Barrier, Flags, MemoryKinds, Place, Scope, Stage, Valu
 use prismc_machine::Operand;
 
 use super::alu::Test;
+use super::facts::WORD;
 use super::values::{Source, halves, part_count};
 use super::{Result, Selector, unsupported};
 use crate::abi::descriptor;
@@ -24,20 +25,19 @@ impl Selector<'_> {
         (self.interface.kept[&var]..).step_by(halves(ty).into()).take(part_count(ty))
     }
 
-    fn is_coherent(&self, value: Value) -> bool {
+    pub(super) fn is_coherent(&self, value: Value) -> bool {
         self.func[value].flags.intersects(Flags::COHERENT | Flags::VOLATILE)
     }
 
-    pub(super) fn load(&mut self, value: Value, place: Place) -> Result<()> {
+    pub(super) fn load(&mut self, value: Value, place: Place) {
         let ty = self.func.ty(value);
         if let Place::Path(var) = place {
             let uniforms = self.kept_halves(var, value).map(|first| Given::Uniform(first).operand(halves(ty)).into());
             self.homes.define(value, uniforms);
-            return Ok(());
+            return;
         }
         let address = self.address(value, place, shape(ty).0, MOST_INDEX_SHIFT);
         self.load_from(value, address, self.is_coherent(value));
-        Ok(())
     }
 
     fn load_from(&mut self, value: Value, address: Address, is_coherent: bool) {
@@ -54,15 +54,14 @@ impl Selector<'_> {
         self.define(value, &words[..part_count(ty)]);
     }
 
-    pub(super) fn store(&mut self, value: Value, place: Place) -> Result<()> {
+    pub(super) fn store(&mut self, value: Value, place: Place) {
         let data = self.func.split_access(value).1[0];
         if let Place::Path(var) = place {
             self.kept_halves(var, data).zip(self.operands(data)).for_each(|(first, part)| self.keep(first, part));
-            return Ok(());
+            return;
         }
         let address = self.address(value, place, shape(self.func.ty(data)).0, MOST_INDEX_SHIFT);
         self.store_at(data, address, self.is_coherent(value));
-        Ok(())
     }
 
     fn store_at(&mut self, data: Value, address: Address, is_coherent: bool) {
@@ -149,7 +148,7 @@ impl Selector<'_> {
 
     pub(super) fn buffer_size(&mut self, value: Value, var: Var) {
         let entry = self.descriptor(var, self.func.args(value).first().copied());
-        let bytes = self.field(entry.at(descriptor::BUFFER_BYTES), (0, 32));
+        let bytes = self.field(entry.at(descriptor::BUFFER_BYTES), WORD);
         self.define(value, &[bytes.operand]);
     }
 

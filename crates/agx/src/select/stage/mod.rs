@@ -9,7 +9,7 @@ use prismc_machine::Operand;
 use prismc_machine::select::{Uses, harms_discarded_lane};
 use rustc_hash::FxHashMap;
 
-use super::facts::{Entry, Fact};
+use super::facts::{Entry, Fact, WORD};
 use super::values::{Key, Words, int};
 use super::{Result, Selector, unsupported};
 use crate::abi::{self, Uniform, root};
@@ -123,9 +123,7 @@ impl Selector<'_> {
             (Slot::Builtin(Builtin::SubgroupInvocationId, _), _) => Some(self.special(Special::Lane, 2)),
             (Slot::Builtin(Builtin::DeviceIndex, _), _) => Some(word(0)),
             (Slot::Builtin(builtin, axis), Stage::Compute) => self.compute_input(builtin, axis),
-            (Slot::Builtin(Builtin::ViewIndex, _), _) => {
-                Some(self.field(Entry::root(root::VIEW_INDEX), (0, 32)).operand)
-            }
+            (Slot::Builtin(Builtin::ViewIndex, _), _) => Some(self.field(Entry::root(root::VIEW_INDEX), WORD).operand),
             (Slot::Builtin(builtin, _), Stage::Vertex) => self.vertex_input(builtin),
             (Slot::Location(location, _), Stage::Vertex) => {
                 let (varying, component) = Varying::of(slot, how, place);

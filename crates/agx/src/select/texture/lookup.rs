@@ -62,7 +62,7 @@ impl Selector<'_> {
     }
 
     fn clamp_layer(&mut self, layer: Operand, entry: Entry) -> Operand {
-        let nearest = match crate::backend::given::as_literal(layer) {
+        let nearest = match Source::from(layer).literal() {
             Some(bits) => word(f32::from_bits(bits).round_ties_even() as u32),
             None => self.compute(
                 Op::from(Opcode::Convert).with(Conversion::ToU32).with(Rounding::ToEven),

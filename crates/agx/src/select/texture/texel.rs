@@ -1,6 +1,6 @@
 //! Single texels: fetches, writes, and atomics, for which the shader itself works out the address.
 
-use prismc_ir::{AtomicOp, Dim as IrDim, Flags, ImageArg, ImageKind};
+use prismc_ir::{AtomicOp, Dim as IrDim, ImageArg, ImageKind};
 use prismc_machine::Operand;
 use prismc_machine::select::ImageAccess;
 
@@ -49,10 +49,6 @@ impl Selector<'_> {
         access.get(ImageArg::Lod).filter(|&level| self.func.constant(level) != Some(0))
     }
 
-    fn is_coherent_image(&self, access: ImageAccess) -> bool {
-        self.func[access.value].flags.intersects(Flags::COHERENT | Flags::VOLATILE)
-    }
-
     pub(super) fn fetch(&mut self, access: ImageAccess, entry: Entry) -> Result<Words> {
         let ([heap, texture], mut place, dim) = (self.texture(entry)?, self.texel(access, entry)?, dim(access));
         // The hardware checks neither the level nor the layer.
@@ -71,7 +67,7 @@ impl Selector<'_> {
         let is_storage = access.op.kind == ImageKind::Read && access.ty.dim != IrDim::Subpass;
         let mask = self.uses[access.value].channels(self.func.ty(access.value));
         let op = Op::from(Opcode::Fetch).with(dim).set(Field::Mask, mask).set(Field::Writable, is_storage);
-        let op = op.set(Field::Coherent, self.is_coherent_image(access));
+        let op = op.set(Field::Coherent, self.is_coherent(access.value));
         let (op, level) = match level {
             Some(level) => (op.with(Lod::Level), self.part(level, 0).half()),
             None => (op, NOTHING.into()),
@@ -90,7 +86,7 @@ impl Selector<'_> {
         let (place, mut data) = (self.texel(access, entry)?, self.words(access, ImageArg::Data)?);
         data.resize(4, Operand::undef(2));
         let level = self.level(access).map_or(int(0), |level| self.part(level, 0).half());
-        let op = Op::from(Opcode::ImageWrite).with(dim(access)).set(Field::Coherent, self.is_coherent_image(access));
+        let op = Op::from(Opcode::ImageWrite).with(dim(access)).set(Field::Coherent, self.is_coherent(access.value));
         let sources = [heap, texture, self.tuple(&data).into(), self.tuple(&place).into(), level];
         self.push(Operation::writing(op, state::MEMORY), &[], &sources);
         // Writes and reads go through different units.
@@ -132,6 +128,7 @@ impl Selector<'_> {
     /// For an image of 32-bit texels.
     fn texel_address(&mut self, access: ImageAccess, entry: Entry) -> Result<Address> {
         let place = Vec::from_iter(self.words(access, ImageArg::Coord)?.into_iter().map(Source::from));
+        // The address is in units of 16 bytes, so 28 of its bits make the low word.
         let first_bit = writable::ADDRESS.0;
         let [low, high] =
             [(first_bit, 28), (first_bit + 28, writable::ADDRESS.1 - 28)].map(|field| self.field(entry, field));
@@ -158,6 +155,7 @@ impl Selector<'_> {
         Ok(Address { memory: Memory::Device(state::MEMORY), sources: [base.into(), index], shift: 0 })
     }
 
+    /// The texels before this one in its layer: whole rows of tiles, the tiles to its left, and its place in its tile.
     fn tiled_index(&mut self, entry: Entry, x: Source, y: Source) -> Source {
         let fields = [writable::WIDTH, writable::LEVEL, writable::TILE_WIDTH_LOG2, writable::TILE_HEIGHT_LOG2];
         let [last, level, wide, high] = fields.map(|field| self.field(entry, field));
@@ -166,6 +164,7 @@ impl Selector<'_> {
         let [outer_x, outer_y] = [wide, high].map(|bits| run(Opcode::BitInsert.into(), &[zero, int(u32::MAX), bits]));
         let inside = [(x, outer_x), (y, outer_y)].map(|(axis, outer)| run(logic(Logic::AndNotB), &[axis, outer]));
         let [left, top] = [(x, outer_x), (y, outer_y)].map(|(axis, outer)| run(logic(Logic::And), &[axis, outer]));
+        // The level's width, which is at least 1, rounded up to whole tiles.
         let width = run(Opcode::IAdd.into(), &[last, int(1)]);
         let width = run(Opcode::BitExtract.into(), &[zero, width, level]);
         let width = run(Op::from(Opcode::IntSelect).with(IntCondition::Eq), &[width, zero, word(1).into(), width]);

@@ -9,7 +9,7 @@ use crate::backend::description::NOTHING;
 use crate::backend::given::{half, word};
 use crate::isa::{Conversion, Field, IntCondition, Logic, Op, Opcode, Position, Rounding, Special};
 use crate::select::alu::Test;
-use crate::select::facts::Entry;
+use crate::select::facts::{Entry, WORD};
 use crate::select::stage::Varying;
 use crate::select::values::{Key, Part, Source, Words, int};
 use crate::select::{Result, Selector, unsupported};
@@ -36,7 +36,7 @@ impl Selector<'_> {
 
     /// In sixteenths of a pixel.
     fn sample_position(&mut self, axis: u8) -> Source {
-        let (all, sample) = (self.field(Entry::root(root::SAMPLE_POSITIONS), (0, 32)), self.sample_id());
+        let (all, sample) = (self.field(Entry::root(root::SAMPLE_POSITIONS), WORD), self.sample_id());
         let first = self.sum(1, int(4 * u32::from(axis)), sample.into(), 3);
         let nibble = self.compute(Op::from(Opcode::BitExtract).set(Field::Width, 4), 1, &[int(0), all, first.into()]);
         self.float_of(nibble)
