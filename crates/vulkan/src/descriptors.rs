@@ -7,7 +7,8 @@ use prismc_workload::{Filter, NumberKind, Resources, Sampler, Slot, Workload};
 
 use crate::error::{During, Result, unsupported};
 use crate::images::DeviceImage;
-use crate::reflect::{Descriptor, device_binding};
+use crate::reflect::Descriptor;
+use crate::rewrite::device_binding;
 use crate::session::{Finished, HostBuffer, Objects, Session};
 
 /// Bounds the memory that one array of descriptors, or the number of a binding, can ask for.

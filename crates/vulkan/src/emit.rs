@@ -33,7 +33,7 @@ pub(crate) fn pass_through(spans: &[Span]) -> Vec<u32> {
         }
         (2..=4).for_each(|count| globals.push(Op::TypeVector, &[vector_type(number, count), scalar, count]));
     }
-    let mut bound = 13;
+    let mut bound = vector_type(NumberKind::Sint, 4) + 1;
     let mut id = || {
         bound += 1;
         bound - 1

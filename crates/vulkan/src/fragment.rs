@@ -5,7 +5,7 @@
 
 use ash::vk;
 use prismc_workload::{Image, ImageDim, NumberKind, Output, Outputs, Triangle};
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
 use crate::Device;
 use crate::emit::pass_through;
@@ -13,6 +13,7 @@ use crate::error::{Result, unsupported};
 use crate::graphics::{Attributes, wide_format};
 use crate::images::DeviceImage;
 use crate::reflect::{Reflection, Span};
+use crate::rewrite::move_second_source;
 use crate::session::{Finished, Objects, Session};
 
 /// As a float it is a valid depth, about 1e-20, and one that a shader is unlikely to compute.
@@ -68,16 +69,8 @@ impl FragmentStage {
                     .colors
                     .extend(span.components().map(|component| (attachment, component as usize, word(component))));
             }
-            for found in reflection.globals.iter().filter(|found| index == 1 && found.op == Some(Op::Decorate)) {
-                match *found.operands {
-                    [id, kind, _] if id == output.variable && kind == Decoration::Location as u32 => {
-                        words[found.end() - 1] += 1
-                    }
-                    [id, kind, _] if id == output.variable && kind == Decoration::Index as u32 => {
-                        words[found.end() - 1] = 0
-                    }
-                    _ => {}
-                }
+            if index == 1 {
+                move_second_source(reflection, output.variable, &mut words);
             }
         }
         Ok((stage, words))
@@ -92,8 +85,9 @@ impl FragmentStage {
         let vertex_module = objects.shader(&vk::ShaderModuleCreateInfo::default().code(&self.vertex_shader))?;
         let vertex = vk::PipelineShaderStageCreateInfo::default().module(vertex_module).name(c"main");
         let stages = [vertex.stage(vk::ShaderStageFlags::VERTEX), shader.stage(vk::ShaderStageFlags::FRAGMENT)];
-        let formats = self.attachments.iter().map(|number| number.map_or(0, |number| wide_format(number) as i32));
-        let formats: Vec<_> = formats.map(vk::Format::from_raw).collect();
+        let format = |number| vk::Format::from_raw(wide_format(number) as i32);
+        let formats =
+            Vec::from_iter(self.attachments.iter().map(|number| number.map_or(vk::Format::UNDEFINED, format)));
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
             .color_attachment_formats(&formats)
             .depth_attachment_format(vk::Format::D32_SFLOAT_S8_UINT)

@@ -16,6 +16,7 @@ mod graphics;
 mod images;
 mod program;
 mod reflect;
+mod rewrite;
 mod session;
 mod vertex;
 

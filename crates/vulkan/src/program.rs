@@ -10,7 +10,8 @@ use crate::Device;
 use crate::descriptors::{self, Binding, Layout};
 use crate::error::{Error, Result, unsupported};
 use crate::fragment::FragmentStage;
-use crate::reflect::{Descriptor, Reflection, for_device};
+use crate::reflect::{Descriptor, Reflection};
+use crate::rewrite::for_device;
 use crate::session::{Objects, Session};
 use crate::vertex::VertexStage;
 

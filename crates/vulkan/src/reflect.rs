@@ -79,7 +79,8 @@ fn bad(what: &str) -> Error {
     Error::BadModule(what.to_owned())
 }
 
-fn globals(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
+/// The instructions before the first function.
+pub(crate) fn globals(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     if words.len() < HEADER_WORDS || words[0] != spirv::MAGIC_NUMBER {
         return Err(bad("it has no header"));
     }
@@ -96,40 +97,6 @@ fn globals(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
         at = end;
     }
     Ok(globals)
-}
-
-/// The binding that the device sees. Modules made from OpenGL's GLSL, which counts buffers and textures apart, can give
-/// one binding to both.
-pub(crate) fn device_binding(binding: u32, is_buffer: bool) -> u32 {
-    binding.wrapping_mul(2) | u32::from(!is_buffer)
-}
-
-/// The module with each [`device_binding`], and without its `RelaxedPrecision` decorations.
-pub(crate) fn for_device(words: &[u32]) -> Result<Vec<u32>> {
-    let globals = globals(words)?;
-    let opaque = |instruction: &Instruction| match (instruction.op?, instruction.operands) {
-        (Op::Variable, &[_, id, class, ..]) if class == StorageClass::UniformConstant as u32 => Some(id),
-        _ => None,
-    };
-    let opaque: FxHashSet<u32> = globals.iter().filter_map(opaque).collect();
-    let (mut kept, mut from) = (Vec::with_capacity(words.len()), 0);
-    for instruction in globals {
-        match (instruction.op, instruction.operands) {
-            (Some(Op::Decorate), &[_, decoration]) | (Some(Op::MemberDecorate), &[_, _, decoration])
-                if decoration == Decoration::RelaxedPrecision as u32 =>
-            {
-                kept.extend(&words[from..instruction.at]);
-            }
-            (Some(Op::Decorate), &[id, decoration, binding]) if decoration == Decoration::Binding as u32 => {
-                kept.extend(&words[from..instruction.end() - 1]);
-                kept.push(device_binding(binding, !opaque.contains(&id)));
-            }
-            _ => continue,
-        }
-        from = instruction.end();
-    }
-    kept.extend(&words[from..]);
-    Ok(kept)
 }
 
 /// Splits operands into the string that starts them and the words after it.

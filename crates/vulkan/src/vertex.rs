@@ -8,7 +8,8 @@ use crate::Device;
 use crate::emit::Words;
 use crate::error::{Error, Result, unsupported};
 use crate::graphics::Attributes;
-use crate::reflect::{HEADER_WORDS, Reflection, Varying};
+use crate::reflect::{Reflection, Varying};
+use crate::rewrite::with_feedback;
 use crate::session::{HostBuffer, Objects, Session};
 
 /// The words of a vertex that every device with transform feedback can capture.
@@ -143,23 +144,4 @@ impl VertexStage {
         let mut words = bytes.as_chunks().0[earlier..].iter().map(|&word| u32::from_le_bytes(word));
         (0..draw.vertex_count).map(|_| Some(self.captured.iter().copied().zip(&mut words).collect())).collect()
     }
-}
-
-/// The module with the capability, the execution mode and the decorations of transform feedback, each in its section.
-fn with_feedback(reflection: &Reflection, decorations: &Words) -> Vec<u32> {
-    let globals = &reflection.globals;
-    let after_entries =
-        globals.iter().rfind(|found| found.op == Some(Op::EntryPoint)).map_or(HEADER_WORDS, |found| found.end());
-    // An output has a decoration, so without any there is nothing to add.
-    let annotation = globals.iter().find(|found| matches!(found.op, Some(Op::Decorate | Op::MemberDecorate)));
-    let annotations = annotation.map_or(after_entries, |found| found.at.max(after_entries));
-
-    let mut module = Words(reflection.words[..HEADER_WORDS].to_vec());
-    module.push(Op::Capability, &[Capability::TransformFeedback as u32]);
-    module.0.extend(&reflection.words[HEADER_WORDS..after_entries]);
-    module.push(Op::ExecutionMode, &[reflection.entry_id, ExecutionMode::Xfb as u32]);
-    module.0.extend(&reflection.words[after_entries..annotations]);
-    module.0.extend(&decorations.0);
-    module.0.extend(&reflection.words[annotations..]);
-    module.0
 }
