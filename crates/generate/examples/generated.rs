@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
+use prismc::Target;
 use prismc_generate::{Difference, Executors, Program, program, reduce};
 use rayon::prelude::*;
 
@@ -26,7 +27,7 @@ struct Arguments {
     device: bool,
     /// Run only in this target's simulator; may be repeated
     #[arg(long, short)]
-    target: Vec<String>,
+    target: Vec<Target>,
     /// Turn off a pass
     #[arg(long, value_name = "PASS")]
     disable: Vec<String>,
@@ -75,11 +76,9 @@ fn alike(a: &Difference, b: &Difference) -> bool {
 /// Prints a line for each seed that fails, and then one with the executors' names.
 fn work(arguments: &Arguments, seeds: Range<u64>) -> Result<(), Box<dyn Error>> {
     let mut executors = Executors::simulators();
-    executors
-        .machines
-        .retain(|(target, _)| arguments.target.is_empty() || arguments.target.contains(&target.to_string()));
-    if executors.machines.len() < arguments.target.len() {
-        return Err("a target is unknown".into());
+    executors.machines.retain(|(target, _)| arguments.target.is_empty() || arguments.target.contains(target));
+    if let Some(target) = arguments.target.iter().find(|&&target| executors.machines.iter().all(|it| it.0 != target)) {
+        return Err(format!("{target} runs no compute shaders").into());
     }
     executors.device = arguments.device.then(prismc_vulkan::Device::open).transpose()?;
     for pass in &arguments.disable {

@@ -75,7 +75,7 @@ impl Writer {
 
     fn leaf(&mut self, ty: Type) -> String {
         let fits = |own: Type| own == ty || matches!((own, ty), (Type::Float(_), Type::Float(_)));
-        let own = Vec::from_iter(self.variables.iter().filter(|it| fits(it.1)).map(|it| (it.0.clone(), it.1)));
+        let own = Vec::from_iter(self.variables.iter().filter(|it| fits(it.ty)).map(|it| (it.name.clone(), it.ty)));
         let own = self.rng.choice(own).filter(|_| self.rng.bool());
         let (name, available, count) = match (own, ty) {
             (Some((name, Type::Float(available))), Type::Float(count)) => (name, available, count),

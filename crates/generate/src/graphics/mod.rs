@@ -32,6 +32,14 @@ enum Type {
     Bool,
 }
 
+#[derive(Clone)]
+struct Variable {
+    name: String,
+    ty: Type,
+    /// Loop counters are not.
+    assignable: bool,
+}
+
 /// Where a statement is.
 #[derive(Clone, Copy, Default)]
 struct Context {
@@ -48,8 +56,8 @@ struct Writer {
     is_fragment: bool,
     /// Whether all pixels of a quad are here, so that derivatives have a value.
     is_uniform: bool,
-    /// What is in scope, and whether it may be assigned.
-    variables: Vec<(String, Type, bool)>,
+    /// What is in scope.
+    variables: Vec<Variable>,
     /// The result of each function that has been written.
     functions: Vec<Type>,
     has_array: bool,
@@ -145,7 +153,8 @@ impl Writer {
     fn function(&mut self) {
         let result = self.any_type();
         self.line(format!("{} f{}(vec3 p) {{", result.name(), self.functions.len()));
-        (self.variables, self.fuel) = (vec![("p".to_owned(), Type::Float(3), true)], 8);
+        (self.variables, self.fuel) =
+            (vec![Variable { name: "p".to_owned(), ty: Type::Float(3), assignable: true }], 8);
         self.statements(Context { returns: Some(result), ..Context::default() }, 3);
         let value = self.expression(result, 1);
         self.line(format!("return {value};\n}}"));
@@ -163,15 +172,15 @@ impl Writer {
         for (name, ty) in [("out0", Type::Float(4)), ("out1", second), third].into_iter().take(self.rng.usize(2..=3)) {
             let value = self.expression(ty, 0);
             self.line(format!("{name} = {value};"));
-            self.variables.push((name.to_owned(), ty, true));
+            self.variables.push(Variable { name: name.to_owned(), ty, assignable: true });
         }
         let outputs = self.variables.clone();
         (0..self.rng.u8(1..4)).for_each(|_| self.declaration());
         self.statements(Context::default(), 12);
         // Most of what has been computed reaches an output.
         let variables = self.variables.split_off(outputs.len());
-        for (name, ty, _) in variables {
-            let (output, Type::Float(room), _) = &outputs[self.rng.usize(..2)] else { continue };
+        for Variable { name, ty, .. } in variables {
+            let Variable { name: output, ty: Type::Float(room), .. } = &outputs[self.rng.usize(..2)] else { continue };
             let count = if let Type::Float(count) = ty { count.min(*room) } else { 1 };
             let (channels, update) = (self.distinct_channels(*room, count), self.pick(&["+=", "+=", "-=", "="]));
             self.line(format!("{output}.{channels} {update} {}({name});", Type::Float(count).name()));

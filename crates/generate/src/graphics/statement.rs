@@ -1,6 +1,6 @@
 //! Statements and control flow. Each has a line of its own, for the reducer.
 
-use super::{Context, Type, Writer};
+use super::{Context, Type, Variable, Writer};
 
 const DEEPEST: u32 = 4;
 
@@ -9,7 +9,7 @@ impl Writer {
         let (name, ty) = (self.name(), self.any_type());
         let value = self.stored(ty);
         self.line(format!("{} {name} = {value};", ty.name()));
-        self.variables.push((name, ty, true));
+        self.variables.push(Variable { name, ty, assignable: true });
     }
 
     /// Integers stay small however often it runs.
@@ -47,8 +47,8 @@ impl Writer {
     }
 
     fn assignable(&mut self) -> Option<(String, Type)> {
-        let candidates = Vec::from_iter(self.variables.iter().filter(|it| it.2));
-        self.rng.choice(candidates).map(|it| (it.0.clone(), it.1))
+        let candidates = Vec::from_iter(self.variables.iter().filter(|it| it.assignable));
+        self.rng.choice(candidates).map(|it| (it.name.clone(), it.ty))
     }
 
     fn assignment(&mut self) {
@@ -96,7 +96,7 @@ impl Writer {
             true => self.line(format!("int {counter} = 0;\ndo {{")),
             false => self.line(format!("for (int {counter} = 0; {counter} < {bound}; {counter}++) {{")),
         }
-        self.variables.push((counter.clone(), Type::Int, false));
+        self.variables.push(Variable { name: counter.clone(), ty: Type::Int, assignable: false });
         self.fuel -= 6;
         self.block(Context { loops: context.loops + 1, can_break: true, ..context });
         self.variables.pop();
