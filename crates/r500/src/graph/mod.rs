@@ -225,7 +225,7 @@ pub enum End {
 }
 
 /// A constant register that is chosen at run time.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Row {
     pub table: usize,
     pub index: Operand,

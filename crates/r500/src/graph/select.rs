@@ -7,18 +7,28 @@ use prismc_ir::{
 };
 use prismc_machine::target::TargetError;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Dest, End, Function, Graph, Node, NodeId, Op, Operand, Row, Source, move_of};
 use crate::abi::{Buffer, Component, Constant, Guest, Input, Texture, VertexOutput};
 use crate::isa::fragment::TextureOp;
 use crate::isa::{ALPHA, Test};
+use crate::limits::Needs;
 use crate::lower::memory::table_word;
 
 /// Leaves room between the orders of two nodes for the copies that are added later.
 const ORDER_STEP: u32 = 4;
 
-/// A variable, its descriptor, the offset of the first row, the stride and the number of rows.
-type TableKey = (Var, u32, u32, u32, usize);
+/// The rows of an array that lie in consecutive constant registers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Table {
+    var: Var,
+    descriptor: u32,
+    /// Of the first row.
+    offset: u32,
+    stride: u32,
+    rows: usize,
+}
 
 struct Selector<'a> {
     shader: &'a Shader,
@@ -28,9 +38,13 @@ struct Selector<'a> {
     operands: IdVec<Value, Option<Operand>>,
     inputs: FxHashMap<(Input, u8), Operand>,
     inverse_w: Option<Operand>,
-    tables: FxHashMap<TableKey, usize>,
+    /// The copies of each table in the graph. A channel is either converted from an integer or not, so one that is read
+    /// both ways takes a second copy.
+    tables: FxHashMap<Table, SmallVec<[usize; 2]>>,
+    /// The place of each row in the graph.
+    rows: FxHashMap<Row, u32>,
     /// The operands of derivatives in this block, and their copies in fixed channels.
-    derived: Vec<(Operand, NodeId)>,
+    derived: FxHashMap<Operand, NodeId>,
     outputs: Vec<(Slot, Operand, Pos)>,
     block: usize,
     pos: Pos,
@@ -57,7 +71,8 @@ pub fn select(shader: &Shader, guests: Vec<Guest>) -> Result<Graph, TargetError>
         inputs: FxHashMap::default(),
         inverse_w: None,
         tables: FxHashMap::default(),
-        derived: Vec::new(),
+        rows: FxHashMap::default(),
+        derived: FxHashMap::default(),
         outputs: Vec::new(),
         block: 0,
         pos: Pos::default(),
@@ -325,15 +340,41 @@ impl Selector<'_> {
         }
         let first = offset.wrapping_add_signed(first_index.wrapping_mul(stride as i32));
         let (channel, descriptor) = (first % stride % 16 / 4, code.constant(code.args(load)[0]).unwrap_or(0) as u32);
-        let (key, next) = ((var, descriptor, first - 4 * channel, stride, count), self.graph.tables.len());
-        let table = *self.tables.entry(key).or_insert(next);
-        self.graph.tables.resize(next.max(table + 1), vec![[None; 4]; count]);
-        for row in 0..count {
-            self.graph.tables[table][row][channel as usize] = Some(self.word(load, var, first + row as u32 * stride));
-        }
+        let table = Table { var, descriptor, offset: first - 4 * channel, stride, rows: count };
+        let table = self.table_with(table, channel as usize, load)?;
         let row = Row { table, index: self.outside_tables(self.operand(index)), first_index };
-        let row = position_or_push(&mut self.graph.rows, row) as u32;
+        let row = *self.rows.entry(row).or_insert_with(|| {
+            self.graph.rows.push(row);
+            self.graph.rows.len() as u32 - 1
+        });
         Ok(Operand::of(Source::Indexed { row, channel: channel as u8 }))
+    }
+
+    /// The place in the graph of a copy of a table in which a channel has what `load` reads.
+    fn table_with(&mut self, table: Table, channel: usize, load: Value) -> Result<usize, TargetError> {
+        let refuse_if_hopeless = |constants| Needs { constants, ..Needs::default() }.check_bounds(self.graph.stage);
+        let taken: usize = self.graph.tables.iter().map(Vec::len).sum();
+        refuse_if_hopeless(table.rows)?;
+        let word = |row: u32| Some(self.word(load, table.var, table.offset + row * table.stride + 4 * channel as u32));
+        let column = Vec::from_iter((0..table.rows as u32).map(word));
+        let suits = |&copy: &usize| {
+            self.graph.tables[copy]
+                .iter()
+                .zip(&column)
+                .all(|(row, word)| row[channel].is_none() || row[channel] == *word)
+        };
+        let copies = self.tables.entry(table).or_default();
+        let copy = match copies.iter().copied().find(suits) {
+            Some(copy) => copy,
+            None => {
+                refuse_if_hopeless(taken + table.rows)?;
+                copies.push(self.graph.tables.len());
+                self.graph.tables.push(vec![[None; 4]; table.rows]);
+                self.graph.tables.len() - 1
+            }
+        };
+        self.graph.tables[copy].iter_mut().zip(column).for_each(|(row, word)| row[channel] = word);
+        Ok(copy)
     }
 
     /// For an instruction that cannot load the address register first.
@@ -389,10 +430,10 @@ impl Selector<'_> {
     /// A derivative takes no swizzle, so its result is in the channel of its operand.
     fn derivative(&mut self, derivative: Derivative, operand: Operand) -> Operand {
         let placed = operand.plain_node().filter(|&id| self.graph[id].channel.is_some());
-        let placed = placed.or_else(|| Some(self.derived.iter().find(|it| it.0 == operand)?.1)).unwrap_or_else(|| {
+        let placed = placed.or_else(|| self.derived.get(&operand).copied()).unwrap_or_else(|| {
             let copy = self.copy(operand, Dest::Channel);
             self.graph[copy].channel = Some((self.derived.len() % 3) as u8);
-            self.derived.push((operand, copy));
+            self.derived.insert(operand, copy);
             copy
         });
         let is_vertical = matches!(derivative, Derivative::Y | Derivative::YCoarse);

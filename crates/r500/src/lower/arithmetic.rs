@@ -10,6 +10,9 @@ use smallvec::SmallVec;
 
 use super::{Lowered, Lowering, Result, Truth, unsupported};
 
+/// How many operations deep a value is searched for its sign.
+const SIGN_DEPTH: u32 = 4;
+
 impl Lowering<'_> {
     /// `guard` holds in the invocations that the shader runs it in. It runs in the others too.
     pub(super) fn instruction(&mut self, value: Value, guard: Truth) -> Result<Lowered> {
@@ -22,7 +25,7 @@ impl Lowering<'_> {
                 _ => Lowered::Number(self.components(args[0])?[usize::from(index)]),
             },
             Op::Load(place) => Lowered::Word(self.word(value, place)?),
-            Op::Store(place) => return self.refuse_store(place),
+            Op::Store(place) => return self.refuse_writable(place),
             Op::Input(slot, how, place) => self.input(value, slot, how, place)?,
             Op::Output(slot) => self.output(slot, args[0])?,
             Op::Image(image) => Lowered::Number(self.lookup(value, image)?),
@@ -102,7 +105,7 @@ impl Lowering<'_> {
     /// `first` is the old value of the first operand.
     pub(super) fn float(&mut self, alu: Alu, first: Value, args: &[Value]) -> Result<Value> {
         use Alu::*;
-        let (is_whole, is_natural) = (self.is_whole(first), self.is_natural(first, 4));
+        let (is_whole, is_natural) = (self.is_whole(first), self.is_natural(first));
         let (out, a) = (&mut self.out, args[0]);
         Ok(match alu {
             FAdd => out.add(a, args[1]),
@@ -174,9 +177,13 @@ impl Lowering<'_> {
     }
 
     /// Whether an old float or integer is certainly not negative.
-    pub(super) fn is_natural(&self, value: Value, depth: u32) -> bool {
+    pub(super) fn is_natural(&self, value: Value) -> bool {
+        self.is_natural_within(value, SIGN_DEPTH)
+    }
+
+    fn is_natural_within(&self, value: Value, depth: u32) -> bool {
         use Alu::*;
-        let mut args = self.old.args(value).iter().map(|&arg| depth > 0 && self.is_natural(arg, depth - 1));
+        let mut args = self.old.args(value).iter().map(|&arg| depth > 0 && self.is_natural_within(arg, depth - 1));
         match self.old[value].op {
             Op::Const(bits) => bits >> 31 == 0,
             Op::Input(Slot::Builtin(Builtin::FragCoord, _), ..) => true,

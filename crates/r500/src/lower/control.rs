@@ -7,6 +7,7 @@
 //! ```
 
 use prismc_ir::{Block, Op, RegionId, RegionKind, Stage, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::{Lowered, Lowering, Result, Truth, turns};
 use crate::limits::BRANCH_DEPTH;
@@ -14,6 +15,8 @@ use crate::limits::BRANCH_DEPTH;
 /// With more scalar operations than this in its arms, a branch is worth its three instructions and the fences that they
 /// are to scheduling.
 const MOST_FLATTENED: usize = 96;
+/// In scalar operations.
+const LOOKUP_COST: usize = 8;
 
 /// The invocations that go to one place.
 #[derive(Clone)]
@@ -124,11 +127,11 @@ impl Lowering<'_> {
 
     /// The places outside a region that it jumps to, its own end among them, and how much it computes.
     fn survey(&self, region: RegionId) -> (Vec<Op>, usize) {
-        let (mut inside, mut ways_out, mut cost) = (Vec::new(), Vec::new(), 0);
+        let (mut inside, mut ways_out, mut cost) = (FxHashSet::default(), Vec::new(), 0);
         for &arm in &self.old.regions[region].arms {
             self.old.walk(arm, &mut |value| match self.old[value].op {
                 Op::Region(nested) => {
-                    inside.push(nested);
+                    inside.insert(nested);
                     cost += if self.old.regions[nested].kind == RegionKind::Loop { MOST_FLATTENED } else { 0 };
                 }
                 Op::Continue(target) if target == region => {}
@@ -138,7 +141,7 @@ impl Lowering<'_> {
                     ways_out.push(label);
                 }
                 Op::Alu(_) => cost += 1,
-                Op::Image(_) => cost += 8,
+                Op::Image(_) => cost += LOOKUP_COST,
                 _ => {}
             });
         }

@@ -6,6 +6,11 @@ use super::{Lowering, Result, unsupported};
 use crate::limits::LARGEST_INTEGER;
 
 impl Lowering<'_> {
+    /// The value of an old integer, if it is a constant.
+    pub(super) fn signed_constant(&self, value: Value) -> Option<i64> {
+        self.old.constant(value).map(|bits| Scalar::I32.signed(bits))
+    }
+
     pub(super) fn integer_constant(&mut self, number: i64) -> Result<Value> {
         match number.abs() - LARGEST_INTEGER {
             excess @ 1.. => {
@@ -35,7 +40,7 @@ impl Lowering<'_> {
     }
 
     fn divide(&mut self, alu: Alu, old: &[Value], a: Value, b: Value) -> Value {
-        let is_natural = matches!(alu, Alu::UDiv | Alu::URem) || old.iter().all(|&arg| self.is_natural(arg, 4));
+        let is_natural = matches!(alu, Alu::UDiv | Alu::URem) || old.iter().all(|&arg| self.is_natural(arg));
         let out = &mut self.out;
         let (dividend, divisor) = match alu {
             _ if is_natural => (a, b),
@@ -57,7 +62,7 @@ impl Lowering<'_> {
     /// What arithmetic can do of logic and shifts: those with a constant.
     pub(super) fn bitwise(&mut self, alu: Alu, old: &[Value]) -> Result<Value> {
         let a = self.number(old[0])?;
-        let constant = old.get(1).and_then(|&arg| self.old.constant(arg)).map(|bits| Scalar::I32.signed(bits));
+        let constant = old.get(1).and_then(|&arg| self.signed_constant(arg));
         Ok(match (alu, constant) {
             (Alu::Not, _) => {
                 let next = self.out.offset(a, 1.0);

@@ -4,6 +4,9 @@
 
 use prismc_ir::{Alu, Flags, Function, Op, Value};
 
+/// How many times its size a function may grow to. Each partial product of a chain is regrouped along the whole chain.
+const MOST_GROWTH: usize = 8;
+
 /// A channel of a vector, or a scalar with channel 0.
 type Weight = (Value, u8);
 
@@ -76,11 +79,12 @@ fn factors(func: &Function, columns: &[Value]) -> Option<[Vec<Value>; 2]> {
 
 /// It goes backwards, since the columns of a product of three matrices are such products too.
 pub(super) fn regroup(func: &mut Function) {
+    let most = MOST_GROWTH * func.insts.len();
     for block in func.blocks.ids() {
         let mut reversed = Vec::new();
         for value in std::mem::take(&mut func.blocks[block]).into_iter().rev() {
             let mut code = Vec::new();
-            if let Some(mut product) = as_product(func, value) {
+            if let Some(mut product) = as_product(func, value).filter(|_| func.insts.len() < most) {
                 while let Some([left, right]) = factors(func, &product.columns) {
                     let vector = write(func, &mut code, value, &Product { columns: right, weights: product.weights });
                     product = Product { columns: left, weights: channels_of(func, vector) };

@@ -6,8 +6,13 @@ use std::ops::Range;
 
 use prismc_ir::{Alu, MemTypeKind, Op, Place, Scalar, Shader, Space, Stage, Type, Value, Var};
 
-use super::{Lowered, Lowering, OPTIONS, Result, unsupported};
-use crate::limits::excess;
+use super::{Lowering, OPTIONS, Result, unsupported};
+use crate::limits::{Needs, excess};
+
+/// How many operations deep an offset is searched for its stride and its bounds.
+const DEPTH: u32 = 6;
+/// The most rows that a fragment shader picks among, summed over its reads. No program that fits comes near it.
+const MOST_PICKED_ROWS: usize = 1 << 19;
 
 /// Where a 32-bit word is.
 #[derive(Clone, Copy)]
@@ -30,6 +35,11 @@ struct Index {
 impl Word {
     pub fn at(self, component: u8) -> Self {
         Self { offset: self.offset + 4 * u32::from(component), ..self }
+    }
+
+    /// The word that is a fixed number of steps further.
+    fn row(self, steps: i64, stride: u32) -> Self {
+        Self { offset: (i64::from(self.offset) + steps * i64::from(stride)) as u32, index: None, ..self }
     }
 }
 
@@ -54,7 +64,7 @@ fn common_divisor(a: i64, b: i64) -> i64 {
 }
 
 impl Lowering<'_> {
-    pub(super) fn refuse_store(&self, place: Place) -> Result<Lowered> {
+    pub(super) fn refuse_writable<T>(&self, place: Place) -> Result<T> {
         match place.var().map(|var| &self.shader.vars[var]).filter(|variable| variable.space == Space::Local) {
             Some(variable) => {
                 let (words, most) =
@@ -73,7 +83,7 @@ impl Lowering<'_> {
         };
         let scalar = self.old.ty(load).scalar;
         if !is_fixed(var) {
-            return self.refuse_store(place).and(unsupported("memory that can be written"));
+            return self.refuse_writable(place);
         } else if scalar.bits() != 32 {
             return unsupported(format!("the type `{scalar}`"));
         }
@@ -82,9 +92,9 @@ impl Lowering<'_> {
         if let Some(further) = self.old.constant(further) {
             return Ok(Word { offset: offset.wrapping_add(further as u32) & !(1 << 31), ..word });
         }
-        let stride = (self.factor(further) / 4).max(1) * 4;
+        let stride = (self.factor(further, DEPTH) / 4).max(1) * 4;
         let array = enclosing_array(self.shader, var, offset);
-        let [least, most] = self.bounds(further, 6);
+        let [least, most] = self.bounds(further, DEPTH);
         let bounds = [
             least.max(i64::from(array.start) - i64::from(offset)),
             most.min(i64::from(array.end) - 1 - i64::from(offset)),
@@ -96,21 +106,14 @@ impl Lowering<'_> {
         Ok(Word { index: Some(Index { steps, stride: stride as u32, bounds }), ..word })
     }
 
-    fn signed_constant(&self, value: Value) -> Option<i64> {
-        self.old.constant(value).map(|bits| Scalar::I32.signed(bits))
-    }
-
     /// A number that an old integer is a multiple of.
-    fn factor(&self, value: Value) -> i64 {
+    fn factor(&self, value: Value, depth: u32) -> i64 {
         match (self.old[value].op, self.old.args(value)) {
             (Op::Const(bits), _) => Scalar::I32.signed(bits).abs(),
             (Op::Alu(Alu::IMul), &[_, b]) => self.signed_constant(b).map_or(1, i64::abs),
-            (Op::Alu(Alu::IAdd | Alu::ISub), &[a, b]) => match [a, b].map(|it| self.signed_constant(it)) {
-                [_, Some(constant)] => common_divisor(self.factor(a), constant),
-                [Some(constant), _] => common_divisor(self.factor(b), constant),
-                _ if a == b => 1,
-                _ => common_divisor(self.factor(a), self.factor(b)),
-            },
+            (Op::Alu(Alu::IAdd | Alu::ISub), &[a, b]) if depth > 0 => {
+                common_divisor(self.factor(a, depth - 1), self.factor(b, depth - 1))
+            }
             _ => 1,
         }
     }
@@ -135,7 +138,7 @@ impl Lowering<'_> {
 
     /// An old integer over a number that it is a multiple of.
     fn divided(&mut self, value: Value, divisor: i64) -> Result<Value> {
-        let is_evident = self.factor(value) % divisor == 0;
+        let is_evident = self.factor(value, DEPTH) % divisor == 0;
         Ok(match (self.old[value].op, self.old.args(value)) {
             (Op::Const(bits), _) => self.integer_constant(Scalar::I32.signed(bits) / divisor)?,
             (Op::Alu(Alu::IMul), &[a, b]) if is_evident => {
@@ -154,26 +157,33 @@ impl Lowering<'_> {
     }
 
     /// A word that holds this type, as a float.
-    pub(super) fn load(&mut self, word: Word, scalar: Scalar) -> Value {
-        let Some(Index { steps, stride, bounds: [least, most] }) = word.index else {
-            return match table_word(self.shader, word.var, word.offset) {
-                Some(bits) if scalar == Scalar::I32 => self.out.number(bits as i32 as f32),
-                Some(bits) => self.out.number(f32::from_bits(bits)),
-                None => {
-                    let zero = self.out.builder.int(0);
-                    self.emit_load(word, zero, scalar)
-                }
-            };
-        };
-        let row = |steps: i64| Word {
-            offset: (i64::from(word.offset) + steps * i64::from(stride)) as u32,
-            index: None,
-            ..word
-        };
-        if self.shader.stage == Stage::Fragment {
-            return self.pick(steps, least..most + 1, &|this, steps| this.load(row(steps), scalar));
+    pub(super) fn load(&mut self, word: Word, scalar: Scalar) -> Result<Value> {
+        match word.index {
+            None => Ok(self.load_fixed(word, scalar)),
+            Some(index) if self.shader.stage == Stage::Fragment => self.pick(word, index, scalar),
+            Some(index) => Ok(self.load_indexed(word, index, scalar)),
         }
-        // The form that selection takes: `first <= i < end ? load[i * stride] : undef`.
+    }
+
+    fn load_fixed(&mut self, word: Word, scalar: Scalar) -> Value {
+        match table_word(self.shader, word.var, word.offset) {
+            Some(bits) if scalar == Scalar::I32 => self.out.number(bits as i32 as f32),
+            Some(bits) => self.out.number(f32::from_bits(bits)),
+            None => {
+                let zero = self.out.builder.int(0);
+                self.emit_load(word, zero, scalar)
+            }
+        }
+    }
+
+    /// The form that selection takes: `first <= i < end ? load[i * stride] : undef`.
+    fn load_indexed(&mut self, mut word: Word, index: Index, scalar: Scalar) -> Value {
+        let Index { mut steps, stride, bounds: [mut least, mut most] } = index;
+        // An operand names the register for index 0, so rows that are far from it get an index of their own.
+        if !(0..Needs::limits(Stage::Vertex).constants as i64).contains(&most) && !(least..=most).contains(&0) {
+            (word, steps) = (word.row(least, stride), self.out.offset(steps, -least as f32));
+            (least, most) = (0, most - least);
+        }
         let out = &mut self.out;
         let index = out.push(Op::Alu(Alu::FToS), Type::I32, &[steps]);
         let [stride, first, end] = [stride.into(), least, most + 1].map(|number| out.builder.int(number as u32));
@@ -185,15 +195,21 @@ impl Lowering<'_> {
         self.out.push(Op::Alu(Alu::Select), Type::F32, &[is_inside, loaded, anything])
     }
 
-    /// A chain, since a tree would keep more values alive.
-    fn pick(&mut self, index: Value, rows: Range<i64>, row: &dyn Fn(&mut Self, i64) -> Value) -> Value {
-        let mut picked = row(self, rows.start);
-        for candidate in rows.skip(1) {
-            let (bound, value) = (self.out.number(candidate as f32), row(self, candidate));
-            let is_reached = self.out.compare(Alu::FGe, index, bound);
+    /// A chain of selects, since a tree would keep more values alive.
+    fn pick(&mut self, word: Word, index: Index, scalar: Scalar) -> Result<Value> {
+        let Index { steps, stride, bounds: [least, most] } = index;
+        self.picked_rows += (most + 1 - least) as usize;
+        if self.picked_rows > MOST_PICKED_ROWS {
+            let rows = excess(self.picked_rows, "words", MOST_PICKED_ROWS);
+            return unsupported(format!("choosing by computed indices among at least {rows}"));
+        }
+        let mut picked = self.load_fixed(word.row(least, stride), scalar);
+        for row in least + 1..=most {
+            let (bound, value) = (self.out.number(row as f32), self.load_fixed(word.row(row, stride), scalar));
+            let is_reached = self.out.compare(Alu::FGe, steps, bound);
             picked = self.out.select(is_reached, value, picked);
         }
-        picked
+        Ok(picked)
     }
 
     fn emit_load(&mut self, word: Word, further: Value, scalar: Scalar) -> Value {

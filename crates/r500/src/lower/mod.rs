@@ -1,6 +1,6 @@
 //! What the optimizer must know of R500, and the last rewrite of the IR, after which it has only floats.
 //!
-//! The result has the bits that the hardware computes, but for the signs of zeros. `docs/r500.md` gives its form.
+//! The result has the bits that the hardware computes, but for the signs of zeros.
 
 mod arithmetic;
 mod control;
@@ -73,6 +73,7 @@ pub fn lower(shader: &mut Shader, settings: &Settings) -> Result<()> {
     {
         return lower_with(shader, &TargetOptions { unroll_cost: 0, ..OPTIONS }, settings);
     } else if settings.after_pass.is_some() || settings.remarks.is_some() {
+        // The trial had no observers.
         return lower_with(shader, &OPTIONS, settings);
     }
     *shader = unrolled;
@@ -134,13 +135,15 @@ struct Lowering<'a> {
     values: IdVec<Value, Lowered>,
     /// How many branches that stay are open.
     branch_depth: usize,
+    /// How many rows of arrays have become selects.
+    picked_rows: usize,
 }
 
 impl Lowering<'_> {
     fn run(shader: &Shader) -> Result<Function> {
         let (old, count) = (&shader.func, shader.func.insts.len());
         let (out, values) = (Floats::new(shader.stage, 2 * count), IdVec::filled(count, Lowered::Nothing));
-        let mut lowering = Lowering { shader, old, out, values, branch_depth: 0 };
+        let mut lowering = Lowering { shader, old, out, values, branch_depth: 0, picked_rows: 0 };
         lowering.block(Function::BODY, Truth::ALWAYS, None)?;
         lowering.out.builder.effect(Op::Return, &[]);
         Ok(lowering.out.builder.func)
@@ -159,7 +162,7 @@ impl Lowering<'_> {
             (Op::Const(bits), _) => self.integer_constant(scalar.signed(bits)),
             (Op::Undef, _) => Ok(self.out.number(0.0)),
             (_, Lowered::Number(number)) => Ok(number),
-            (_, Lowered::Word(word)) => Ok(self.load(word, scalar)),
+            (_, Lowered::Word(word)) => self.load(word, scalar),
             (op, _) => Err(TargetError::Internal(format!("{op:?} has not been lowered"))),
         }
     }
@@ -178,7 +181,7 @@ impl Lowering<'_> {
         match (old[value].op, self.values[value]) {
             _ if !ty.is_vector() => Ok(vec![self.number(value)?]),
             (Op::Vec, _) => old.args(value).iter().map(|&part| self.number(part)).collect(),
-            (_, Lowered::Word(word)) => Ok((0..ty.components).map(|at| self.load(word.at(at), ty.scalar)).collect()),
+            (_, Lowered::Word(word)) => (0..ty.components).map(|at| self.load(word.at(at), ty.scalar)).collect(),
             (_, Lowered::Number(vector)) => Ok((0..ty.components).map(|at| self.out.extract(vector, at)).collect()),
             _ => Ok(vec![self.out.number(0.0); ty.components.into()]),
         }
