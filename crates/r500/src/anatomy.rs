@@ -11,8 +11,11 @@ use crate::isa::{HEADER_WORDS, Program, channels};
 use crate::limits::Needs;
 use crate::stats::Statistics;
 
+/// The fragment unit has more than the vertex engine.
+const TEMPORARIES: usize = Needs::limits(Stage::Fragment).temporaries;
+
 /// One bit for each channel of each temporary.
-type Channels = [u8; 128];
+type Channels = [u8; TEMPORARIES];
 
 /// What an instruction does to the temporaries, and where control goes after it.
 struct Effect {
@@ -22,13 +25,13 @@ struct Effect {
 }
 
 fn set_of(places: impl Iterator<Item = (u16, u8)>) -> Channels {
-    let mut set = [0; 128];
-    places.for_each(|(register, channel)| set[usize::from(register) % 128] |= 1 << channel);
+    let mut set = [0; TEMPORARIES];
+    places.for_each(|(register, channel)| set[usize::from(register) % TEMPORARIES] |= 1 << channel);
     set
 }
 
 fn effect(program: &Program, index: usize) -> Effect {
-    let none = [0; 128];
+    let none = [0; TEMPORARIES];
     match program {
         Program::Vertex(program) => {
             let it = &program.instructions[index];
@@ -71,7 +74,7 @@ fn continues(program: &Program, index: usize) -> bool {
 
 /// For each instruction, the channels that are read after it.
 fn live_after(effects: &[Effect], successors: &[Vec<usize>]) -> Vec<Channels> {
-    let mut live = vec![[0; 128]; effects.len()];
+    let mut live = vec![[0; TEMPORARIES]; effects.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for index in (0..effects.len()).rev() {
@@ -92,14 +95,14 @@ pub fn anatomy(program: &Program, positions: Option<&[Pos]>) -> Anatomy {
     let next = |index: usize| continues(program, index).then_some(index + 1).into_iter().chain(effects[index].target);
     let successors = Vec::from_iter((0..count).map(|index| Vec::from_iter(next(index))));
     let live = live_after(&effects, &successors);
-    let units = |has: &dyn Fn(usize) -> bool| (0..128).filter(|&at| has(at.into())).map(Reg).collect::<Units>();
+    let units =
+        |has: &dyn Fn(usize) -> bool| (0..TEMPORARIES as u16).filter(|&at| has(at.into())).map(Reg).collect::<Units>();
     let describe = |(index, Effect { reads, writes, target }): (usize, &Effect)| {
         let keeps_part = |at: usize| writes[at] != 0 && live[index][at] & !writes[at] != 0;
-        let cycles = statistics.cycles[index].into_iter().enumerate().filter(|it| it.1 != 0);
         Instruction {
             offset: (4 * HEADER_WORDS + index * program.instruction_bytes()) as u32,
             text: program.instruction_text(index),
-            cycles: [(0, cycles.map(|it| it.1 as f64).sum())].into_iter().collect(),
+            cycles: [(0, statistics.cycles[index] as f64)].into_iter().collect(),
             runs: 1.0,
             reads: units(&|at| reads[at] != 0 || keeps_part(at)),
             writes: units(&|at| writes[at] != 0),

@@ -22,15 +22,15 @@ pub struct Statistics {
     pub temporaries: usize,
     constants: usize,
     literals: usize,
-    /// For each instruction: the cycles that it takes to issue, and those spent waiting for the lookups that it starts.
-    pub cycles: Vec<[usize; 2]>,
+    /// For each instruction: the cycles that it takes to issue and to wait for the lookups that it starts.
+    pub cycles: Vec<usize>,
     bytes: usize,
 }
 
 impl Statistics {
     pub fn new(program: &Program) -> Self {
         let instructions = program.instruction_count();
-        let (cycles, bytes) = (vec![[1, 0]; instructions], instructions * program.instruction_bytes());
+        let (cycles, bytes) = (vec![1; instructions], instructions * program.instruction_bytes());
         let mut statistics = Self { instructions, temporaries: 1, cycles, bytes, ..Self::default() };
         match program {
             Program::Vertex(program) => statistics.count_vertex(program),
@@ -40,7 +40,7 @@ impl Statistics {
     }
 
     pub fn total_cycles(&self) -> usize {
-        self.cycles.as_flattened().iter().sum()
+        self.cycles.iter().sum()
     }
 
     pub fn named(&self) -> Vec<(&'static str, f64)> {
@@ -75,7 +75,7 @@ impl Statistics {
         (self.loops, self.flow_control) = (program.loops.len(), 2 * program.loops.len());
         for (index, instruction) in program.instructions.iter().enumerate() {
             self.predicate += usize::from(instruction.op.sets_predicate());
-            self.cycles[index][0] += usize::from(instruction.op == vertex::Op::SlowMultiplyAdd);
+            self.cycles[index] += usize::from(instruction.op == vertex::Op::SlowMultiplyAdd);
             for (operand, _) in instruction.reads() {
                 match operand.file {
                     File::Temporary => self.note(Source::Temporary(operand.register)),
@@ -94,12 +94,12 @@ impl Statistics {
         // Mesa marks the start of each run of lookups, and counts the marks in the distance to the first wait.
         let (mut position, mut awaited) = (0, None);
         for (index, instruction) in program.instructions.iter().enumerate() {
-            self.cycles[index][0] += usize::from(instruction.idles);
+            self.cycles[index] += usize::from(instruction.idles);
             match &instruction.body {
                 Body::Texture(texture) => {
                     if index.checked_sub(1).and_then(texture_at).is_none_or(|before| before.acquires) {
                         if texture.op != TextureOp::Kill || (!texture.acquires && texture_at(index + 1).is_some()) {
-                            self.cycles[index][1] = TEXTURE_LATENCY;
+                            self.cycles[index] += TEXTURE_LATENCY;
                             awaited = Some((index, position));
                         }
                         position += 1;
@@ -109,7 +109,7 @@ impl Statistics {
                 }
                 Body::Alu(alu) => {
                     if let Some((start, since)) = awaited.take_if(|_| instruction.waits) {
-                        self.cycles[start][1] = TEXTURE_LATENCY.saturating_sub(position - since);
+                        self.cycles[start] -= TEXTURE_LATENCY.min(position - since);
                     }
                     self.count_alu(alu);
                 }

@@ -40,8 +40,17 @@ pub(super) fn emit(
     steps: &[Step],
     allocation: &Allocation,
 ) -> (Program, Vec<ConstantRegister>, Vec<Pos>) {
-    let (instructions, positions, pos, pool, in_flight, branches, loops) = Default::default();
-    let mut emitter = Emitter { packed, allocation, instructions, positions, pos, pool, in_flight, branches, loops };
+    let mut emitter = Emitter {
+        packed,
+        allocation,
+        instructions: Vec::new(),
+        positions: Vec::new(),
+        pos: Pos::default(),
+        pool: Pool::default(),
+        in_flight: Vec::new(),
+        branches: Vec::new(),
+        loops: Vec::new(),
+    };
     for step in steps {
         match step {
             Step::Arithmetic(nodes) => emitter.arithmetic(nodes),
@@ -66,7 +75,8 @@ fn blank() -> Alu {
 fn hardware_op(node: &graph::Node, half: usize) -> Op {
     match (node.op, half) {
         (graph::Op::MultiplyAdd, _) => Op::MultiplyAdd,
-        (graph::Op::Dot, 0) => [Op::Dot3, Op::Dot4][usize::from(node.args.len() == 8)],
+        (graph::Op::Dot, 0) if node.is_dot4() => Op::Dot4,
+        (graph::Op::Dot, 0) => Op::Dot3,
         (graph::Op::Dot, _) => Op::Dot,
         (graph::Op::Min, _) => Op::Min,
         (graph::Op::Max, _) => Op::Max,

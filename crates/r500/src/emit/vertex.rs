@@ -28,8 +28,10 @@ struct Emitter<'a> {
     pool: Pool,
     /// The first register of each table.
     tables: Vec<usize>,
-    /// What each channel of the address register holds, and which is overwritten next.
-    addresses: ([Option<Operand>; 4], u8),
+    /// What each channel of the address register holds.
+    addresses: [Option<Operand>; 4],
+    /// The channel of it that is overwritten next.
+    next_address: u8,
     /// The counter and the first instruction of each open loop.
     loops: Vec<(NodeId, u16)>,
 }
@@ -48,8 +50,19 @@ pub(super) fn emit(
     let tables = Vec::from_iter(
         graph.tables.iter().enumerate().map(|(index, rows)| pool.add_table(rows, least(index).unwrap_or(0))),
     );
-    let (program, positions, pos, addresses, loops) = Default::default();
-    let mut emitter = Emitter { packed, allocation, inputs, program, positions, pos, pool, tables, addresses, loops };
+    let mut emitter = Emitter {
+        packed,
+        allocation,
+        inputs,
+        program: vertex::Program::default(),
+        positions: Vec::new(),
+        pos: Pos::default(),
+        pool,
+        tables,
+        addresses: [None; 4],
+        next_address: 0,
+        loops: Vec::new(),
+    };
     for step in steps {
         match step {
             Step::Arithmetic(nodes) => emitter.arithmetic(nodes),
@@ -75,11 +88,11 @@ impl Emitter<'_> {
 
     /// The channel of the address register that holds an index, after loading it if need be.
     fn address(&mut self, index: Operand) -> u8 {
-        if let Some(channel) = self.addresses.0.iter().position(|&held| held == Some(index)) {
+        if let Some(channel) = self.addresses.iter().position(|&held| held == Some(index)) {
             return channel as u8;
         }
-        let channel = self.addresses.1;
-        (self.addresses.0[usize::from(channel)], self.addresses.1) = (Some(index), (channel + 1) % 4);
+        let channel = self.next_address;
+        (self.addresses[usize::from(channel)], self.next_address) = (Some(index), (channel + 1) % 4);
         self.push(
             Instruction { op: Op::Address, file: File::Address, mask: 1 << channel, ..Instruction::default() },
             &[[Some(index); 4]],
@@ -89,7 +102,7 @@ impl Emitter<'_> {
 
     /// `None` if no lane reads a register. `constants` is the instruction's constant register.
     fn place_of(&mut self, lanes: &Lanes, constants: u16) -> Option<vertex::Operand> {
-        let operand = lanes.iter().flatten().find(|it| !it.is_unit() && **it != Operand::ZERO)?;
+        let operand = lanes.iter().flatten().find(|it| !it.is_swizzle())?;
         let (graph, blank) = (&self.packed.graph, vertex::Operand::default());
         Some(match (operand.source, graph.input_of(*operand)) {
             (_, Some(input)) => {
@@ -112,8 +125,7 @@ impl Emitter<'_> {
     }
 
     fn with_operands(&mut self, mut instruction: Instruction, operands: &[Lanes]) -> Instruction {
-        let is_swizzle = |it: &Operand| it.is_unit() || *it == Operand::ZERO;
-        let read = operands.iter().flatten().flatten().filter(|it| !is_swizzle(it));
+        let read = operands.iter().flatten().flatten().filter(|it| !it.is_swizzle());
         let wanted = SmallVec::<[_; 12]>::from_iter(
             read.filter_map(|it| if let Source::Constant(it) = it.source { Some((it, 0xf)) } else { None }),
         );
@@ -130,7 +142,7 @@ impl Emitter<'_> {
             for (index, lane) in lanes.iter().map(|lane| lane.unwrap_or(Operand::ZERO)).enumerate() {
                 let in_channel = |channel: u8| Select::CHANNELS[usize::from(channel)];
                 operand.swizzle[index] = match lane.source {
-                    _ if is_swizzle(&lane) => [Select::Zero, Select::One][usize::from(lane.is_unit())],
+                    _ if lane.is_swizzle() => [Select::Zero, Select::One][usize::from(lane.is_unit())],
                     Source::Node(id) => {
                         in_channel(self.packed.graph[id].channel.unwrap_or(self.allocation.homes[id].1))
                     }
@@ -210,7 +222,7 @@ impl Emitter<'_> {
     }
 
     fn end(&mut self, end: End) {
-        self.addresses = Default::default();
+        (self.addresses, self.next_address) = ([None; 4], 0);
         match (end, self.loops.last().copied()) {
             (End::Loop(Some(counter)), _) => {
                 self.set_predicate(counter);

@@ -165,7 +165,7 @@ fn port_conflict(graph: &Graph, args: &[Operand]) -> Option<usize> {
     let row = args.iter().find_map(|arg| if let Source::Indexed { row, .. } = arg.source { Some(row) } else { None });
     let is_elsewhere = |arg: &Operand| match arg.source {
         Source::Indexed { row: own, .. } => Some(own) != row,
-        Source::Constant(_) => row.is_some() && !arg.is_unit() && *arg != Operand::ZERO,
+        Source::Constant(_) => row.is_some() && !arg.is_swizzle(),
         Source::Node(_) => false,
     };
     inputs().position(|input| input.is_some() && input != least).or_else(|| args.iter().position(is_elsewhere))

@@ -17,6 +17,9 @@ use crate::isa::Test;
 use crate::isa::fragment::{Presubtract, TextureOp};
 use crate::limits::Needs;
 
+/// Leaves room between the orders of two nodes for the copies that are added later.
+pub const ORDER_STEP: u32 = 4;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
 
@@ -78,6 +81,11 @@ impl Operand {
     /// Whether it is 1 or -1.
     pub fn is_unit(self) -> bool {
         self.source == Self::ONE.source
+    }
+
+    /// Whether it is 0, 1 or -1, which both units get from a swizzle and not from a register.
+    pub fn is_swizzle(self) -> bool {
+        self.is_unit() || self == Self::ZERO
     }
 
     pub fn negated_if(self, negates: bool) -> Self {
@@ -203,6 +211,11 @@ impl Node {
 
     pub fn has_modifier(&self) -> bool {
         self.scale != 0 || self.clamps
+    }
+
+    /// Whether it is a dot product of four terms, which takes both halves of the fragment unit.
+    pub fn is_dot4(&self) -> bool {
+        self.op == Op::Dot && self.args.len() == 8
     }
 
     pub fn is_kill(&self) -> bool {

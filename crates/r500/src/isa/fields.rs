@@ -50,12 +50,12 @@ impl<const N: usize> Words<N> {
         self.field(at, value, (*value).into(), |bits| bits.try_into().ok());
     }
 
-    pub(crate) fn flag(&mut self, word: usize, bit: u32, value: &mut bool) {
+    pub fn flag(&mut self, word: usize, bit: u32, value: &mut bool) {
         self.field((word, bit, 1), value, (*value).into(), |bits| Some(bits != 0));
     }
 
     /// A field with the values that `codes` pairs with their bits.
-    pub(crate) fn choice<T: Copy + PartialEq>(&mut self, at: Bits, codes: &[(u32, T)], value: &mut T) {
+    pub fn choice<T: Copy + PartialEq>(&mut self, at: Bits, codes: &[(u32, T)], value: &mut T) {
         let code = codes.iter().find(|code| code.1 == *value).expect("the field has the value").0;
         self.field(at, value, code, |bits| codes.iter().find(|code| code.0 == bits).map(|code| code.1));
     }
@@ -72,7 +72,7 @@ macro_rules! mnemonics {
         pub enum $name { $($(#[$doc])* $variant,)* }
 
         impl $name {
-            pub const fn name(self) -> &'static str {
+            pub(crate) const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }
         }

@@ -8,8 +8,9 @@ use super::{ALPHA, Select, Test, channels};
 pub(crate) const WORDS: usize = 6;
 /// The slot that an argument names for the result of the presubtraction.
 pub(crate) const PRESUBTRACTED: u8 = 3;
-/// Bits of [`Flow::function`]: those that are set where the ALU result is false, and all.
+/// Bits of [`Flow::function`]: those that are set where the ALU result is false, where it is true, and all.
 pub(crate) const JUMP_IF_FALSE: u8 = 0x0f;
+pub(crate) const JUMP_IF_TRUE: u8 = 0xf0;
 pub(crate) const JUMP_ALWAYS: u8 = 0xff;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -201,7 +202,7 @@ pub struct Alu {
 
 /// One channel that an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Read {
+pub(crate) struct Read {
     pub slot: u8,
     pub source: Source,
     pub channel: u8,
@@ -211,13 +212,13 @@ pub struct Read {
 
 impl Alu {
     /// The lanes of a half whose results go anywhere.
-    pub fn results(&self, half: usize) -> u8 {
+    pub(crate) fn results(&self, half: usize) -> u8 {
         let is_tested = self.sets_result && usize::from(self.tests_alpha) == half;
         self.halves[half].mask | self.halves[half].output_mask | u8::from(is_tested || (half == 1 && self.writes_depth))
     }
 
     /// The lanes that count in each argument of a half.
-    pub fn lanes(&self, half: usize) -> [u8; 3] {
+    pub(crate) fn lanes(&self, half: usize) -> [u8; 3] {
         let results = self.results(half);
         match self.halves[half].op {
             _ if half == 1 && self.halves[0].op == Op::Dot4 => [1, 1, 0],

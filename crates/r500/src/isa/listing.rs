@@ -195,7 +195,7 @@ impl fmt::Display for Flow {
             0 => "never",
             fragment::JUMP_ALWAYS => "always",
             fragment::JUMP_IF_FALSE => "!result",
-            0xf0 => "result",
+            fragment::JUMP_IF_TRUE => "result",
             other => &format!("{other:#04x}"),
         };
         let (who, covered) =

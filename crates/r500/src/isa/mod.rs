@@ -36,12 +36,12 @@ mnemonics! {
 impl Select {
     pub(crate) const CHANNELS: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::W];
 
-    pub fn channel(self) -> Option<u8> {
+    pub(crate) fn channel(self) -> Option<u8> {
         (self as u8 <= ALPHA).then_some(self as u8)
     }
 
     /// The number that it stands for, if it reads no register.
-    pub fn number(self) -> Option<f32> {
+    pub(crate) fn number(self) -> Option<f32> {
         match self {
             Self::Zero => Some(0.0),
             Self::Half => Some(0.5),
@@ -76,7 +76,7 @@ impl Test {
 }
 
 /// The channels in a write mask.
-pub fn channels(mask: u8) -> impl Iterator<Item = u8> + Clone {
+pub(crate) fn channels(mask: u8) -> impl Iterator<Item = u8> + Clone {
     (0..4).filter(move |channel| mask >> channel & 1 != 0)
 }
 

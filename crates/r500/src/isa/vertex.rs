@@ -1,7 +1,7 @@
 //! The vertex engine's instructions: one operation on up to three vectors, in four words.
 
 use super::fields::{Encoded, Words, mnemonics};
-use super::{Select, Test};
+use super::{ALPHA, Select, Test, channels};
 
 pub(crate) const WORDS: usize = 4;
 pub(crate) const LOOP_WORDS: usize = 3;
@@ -113,7 +113,7 @@ impl Op {
     }
 
     /// The operands that it reads.
-    pub fn operands(self) -> &'static [usize] {
+    pub(crate) fn operands(self) -> &'static [usize] {
         use Op::*;
         match self {
             Nop | ClearPredicate => &[],
@@ -163,10 +163,10 @@ pub struct Instruction {
 
 impl Instruction {
     /// The lanes of its operands that count.
-    pub fn lanes(&self) -> u8 {
+    pub(crate) fn lanes(&self) -> u8 {
         match self.op {
             Op::Dot => 0xf,
-            op if op.is_math() || op.sets_predicate() => 8,
+            op if op.is_math() || op.sets_predicate() => 1 << ALPHA,
             _ => self.mask,
         }
     }
@@ -174,7 +174,7 @@ impl Instruction {
     /// Each operand that it reads a register through, with a channel of that register.
     pub(crate) fn reads(&self) -> impl Iterator<Item = (&Operand, u8)> {
         self.op.operands().iter().map(|&index| &self.operands[index]).flat_map(|operand| {
-            super::channels(self.lanes())
+            channels(self.lanes())
                 .filter_map(move |lane| Some((operand, operand.swizzle[usize::from(lane)].channel()?)))
         })
     }

@@ -25,7 +25,12 @@ impl Place {
         }
     }
 
-    pub fn is_rgb(self) -> bool {
+    /// 0 if it is certainly in the RGB bank, and else 1.
+    pub fn bank(self) -> usize {
+        usize::from(!self.is_rgb())
+    }
+
+    fn is_rgb(self) -> bool {
         self.mask() & Self::ALPHA.mask() == 0
     }
 }

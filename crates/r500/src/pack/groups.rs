@@ -8,12 +8,14 @@ use prismc_ir::IdVec;
 use smallvec::{SmallVec, smallvec};
 
 use super::legal::add_new;
-use super::{Pack, Packed, Place};
+use super::{Demand, Pack, Packed, Place};
 use crate::graph::{Dest, NodeId, Op, Operands};
 use crate::isa::ALPHA;
 
 /// How many of a node's requests are weighed.
 const MOST_REQUESTS: usize = 8;
+/// The most nodes in a request or among siblings, since each is compared with each.
+const MOST_COMPARED: usize = 16;
 
 /// Where the lanes of a pack are looked for first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,8 +47,15 @@ impl Requests {
 /// A pack that may yet turn out not to be legal.
 struct Plan {
     pack: Pack,
-    /// For a dot product: the operands that it had as a multiply-add, and the nodes that it then needs.
-    chain: Option<(Operands, Pack)>,
+    /// For a dot product.
+    chain: Option<Chain>,
+}
+
+/// What a dot product was as a multiply-add.
+struct Chain {
+    args: Operands,
+    /// The nodes that it then needs.
+    absorbed: Pack,
 }
 
 impl Packed {
@@ -76,7 +85,7 @@ impl Packed {
                         (lanes, Plan { pack, chain: None })
                     }
                 };
-                lanes.iter().chain(plan.chain.iter().flat_map(|it| &it.1)).for_each(|&id| is_taken[id] = true);
+                lanes.iter().chain(plan.chain.iter().flat_map(|it| &it.absorbed)).for_each(|&id| is_taken[id] = true);
                 self.operands(&lanes).iter().for_each(|lanes| requests.add(lanes.iter().filter_map(|it| it.node())));
                 plans.push(plan);
             }
@@ -94,7 +103,7 @@ impl Packed {
             match self.packs[index][..] {
                 [id] if is_taken[id] => self.packs[index].clear(),
                 [id] => {
-                    if let Some((_, absorbed)) = self.choose_dot(id, &[id], uses, &is_taken) {
+                    if let Some(Chain { absorbed, .. }) = self.choose_dot(id, &[id], uses, &is_taken) {
                         self.make_legal(&[id]);
                         absorbed.into_iter().for_each(|it| is_taken[it] = true);
                     }
@@ -116,7 +125,7 @@ impl Packed {
         }
         let key = |id: NodeId| (graph[id].origin, steps[id]);
         nodes.sort_by_key(|&id| key(id));
-        for step in nodes.chunk_by(|&a, &b| key(a) == key(b)).filter(|step| step.len() <= 16) {
+        for step in nodes.chunk_by(|&a, &b| key(a) == key(b)).filter(|step| step.len() <= MOST_COMPARED) {
             for &id in step {
                 siblings[id] = step.iter().copied().filter(|&other| other != id && self.is_alike(id, other)).collect();
             }
@@ -145,7 +154,7 @@ impl Packed {
         writers.sort_by_key(|&id| (group(id), graph.home(id)));
         writers
             .chunk_by(|&a, &b| group(a) == group(b))
-            .flat_map(|run| run.chunks(16))
+            .flat_map(|run| run.chunks(MOST_COMPARED))
             .for_each(|run| requests.add(run.iter().copied()));
         requests
     }
@@ -199,7 +208,7 @@ impl Packed {
         let (mark, mut pack): (_, Pack) = (self.classes.mark(), smallvec![nodes.remove(model)]);
         for other in nodes {
             let is_apart = pack.iter().all(|&lane| lane == id || other == id || self.are_independent(lane, other));
-            if self.may_join(&pack, &[other]) && is_apart && self.join(&pack, &[other], &|_, _| true, true) {
+            if self.may_join(&pack, &[other]) && is_apart && self.join(&pack, &[other], Demand::Nothing) {
                 pack.push(other);
             }
         }
@@ -218,7 +227,7 @@ impl Packed {
         lanes: &[NodeId],
         uses: &IdVec<NodeId, u32>,
         is_taken: &IdVec<NodeId, bool>,
-    ) -> Option<(Operands, Pack)> {
+    ) -> Option<Chain> {
         let dot = self.find_dot(id, uses, is_taken)?;
         // On a tie the vertex engine's dot products win, since they need no temporary.
         let is_shorter = lanes.len() < dot.absorbed.len() + 1 + usize::from(!self.graph.is_fragment());
@@ -236,7 +245,7 @@ impl Packed {
             (self.graph[id].op, self.graph[id].args) = (Op::MultiplyAdd, args);
             return None;
         }
-        Some((args, dot.absorbed))
+        Some(Chain { args, absorbed: dot.absorbed })
     }
 
     fn attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) -> bool {
@@ -250,7 +259,7 @@ impl Packed {
     /// Results are united first, so that no careless reader scatters a vector.
     fn carry_out(&mut self, mut plans: Vec<Plan>) {
         plans.reverse();
-        let width = |plan: &Plan| plan.chain.as_ref().map_or(plan.pack.len(), |chain| chain.1.len() + 1);
+        let width = |plan: &Plan| plan.chain.as_ref().map_or(plan.pack.len(), |chain| chain.absorbed.len() + 1);
         plans.sort_by_key(|plan| Reverse(width(plan)));
         for plan in &plans {
             self.attempt(|this| this.unite_results(&plan.pack));
@@ -258,7 +267,7 @@ impl Packed {
         for Plan { pack, chain } in plans {
             if self.attempt(|this| this.make_legal(&pack)) {
                 self.packs.push(pack);
-            } else if let Some((args, absorbed)) = chain {
+            } else if let Some(Chain { args, absorbed }) = chain {
                 (self.graph[pack[0]].op, self.graph[pack[0]].args) = (Op::MultiplyAdd, args);
                 self.packs.extend(pack.into_iter().chain(absorbed).map(|id| smallvec![id]));
             } else {
@@ -270,7 +279,7 @@ impl Packed {
     fn split(&mut self, pack: &[NodeId]) {
         let mut parts: Vec<Pack> = Vec::new();
         for &id in pack {
-            match (0..parts.len()).find(|&part| self.join(&parts[part], &[id], &|_, _| true, true)) {
+            match (0..parts.len()).find(|&part| self.join(&parts[part], &[id], Demand::Nothing)) {
                 Some(part) => parts[part].push(id),
                 None => parts.push(smallvec![id]),
             }

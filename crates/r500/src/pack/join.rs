@@ -3,12 +3,22 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Pack, Packed};
-use crate::graph::{Node, NodeId, Op, Operand, Operands, Source};
+use crate::graph::{Node, NodeId, ORDER_STEP, Op, Operand, Operands, Source};
 
 /// How many orders of a lane's operands are tried.
 const MOST_TRIED: usize = 4;
 /// Nodes whose orders are this close may well be channels of one operation of the source.
-const NEAR: u32 = 4 * 8;
+const NEAR: u32 = 8 * ORDER_STEP;
+
+/// What lanes must meet to be joined, beside being legal.
+#[derive(Clone, Copy)]
+pub enum Demand<'a> {
+    Nothing,
+    /// No operand needs values to move closer together.
+    WholeRegisters,
+    /// Asked of the lanes once the classes have changed for them.
+    Custom(&'a dyn Fn(&Packed, &[NodeId]) -> bool),
+}
 
 /// What a node moves, if it does nothing else.
 fn moved(node: &Node) -> Option<Operand> {
@@ -41,7 +51,6 @@ fn forms(node: &Node, op: Op, has_one_sign: bool) -> SmallVec<[Operands; 12]> {
 impl Packed {
     /// How likely two values are to be in one register.
     pub(super) fn affinity(&self, a: Operand, b: Operand) -> u32 {
-        let is_swizzle = |it: Operand| it.is_unit() || it == Operand::ZERO;
         let closeness = match (a.source, b.source) {
             _ if a.source == b.source => 8,
             (Source::Node(a), Source::Node(b)) => match (&self.graph[a], &self.graph[b]) {
@@ -52,7 +61,7 @@ impl Packed {
             },
             (Source::Constant(_), Source::Constant(_)) => 6,
             (Source::Indexed { row, .. }, Source::Indexed { row: other, .. }) if row == other => 7,
-            _ => 3 * u32::from(is_swizzle(a) || is_swizzle(b)),
+            _ => 3 * u32::from(a.is_swizzle() || b.is_swizzle()),
         };
         2 * closeness + u32::from((a.negated, a.absolute) == (b.negated, b.absolute))
     }
@@ -85,25 +94,20 @@ impl Packed {
         has_room && pack.first().zip(others.first()).is_some_and(|(&model, &other)| self.is_alike(model, other))
     }
 
-    /// Makes `others` further lanes of a pack, if the result is legal and `accepts` says so of it: before the classes
-    /// have changed if `asks_first`, and else after. Otherwise it changes nothing.
-    pub fn join(
-        &mut self,
-        pack: &[NodeId],
-        others: &[NodeId],
-        accepts: &dyn Fn(&Self, &[NodeId]) -> bool,
-        asks_first: bool,
-    ) -> bool {
+    /// Makes `others` further lanes of a pack, if the result is legal and meets `demand`. Otherwise it changes nothing.
+    pub fn join(&mut self, pack: &[NodeId], others: &[NodeId], demand: Demand) -> bool {
         let Some((&id, rest)) = others.split_first() else { return true };
         let lanes: Pack = pack.iter().copied().chain([id]).collect();
         let (mark, op, args) = (self.classes.mark(), self.graph[id].op, self.graph[id].args.clone());
         for form in self.forms_beside(pack[0], id).into_iter().take(MOST_TRIED) {
             (self.graph[id].op, self.graph[id].args) = (self.graph[pack[0]].op, form);
-            if (!asks_first || accepts(self, &lanes))
-                && self.make_legal(&lanes)
-                && (asks_first || accepts(self, &lanes))
-            {
-                if self.join(&lanes, rest, accepts, asks_first) {
+            let is_met = match demand {
+                Demand::Nothing => self.make_legal(&lanes),
+                Demand::WholeRegisters => self.reads_whole_registers(&lanes) && self.make_legal(&lanes),
+                Demand::Custom(accepts) => self.make_legal(&lanes) && accepts(self, &lanes),
+            };
+            if is_met {
+                if self.join(&lanes, rest, demand) {
                     return true;
                 }
                 break;

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use super::wiring::{self, Pick, Shape};
+use super::wiring::Shape;
 use super::{Packed, Place};
 use crate::graph::{Dest, NodeId, Op, Operand, Source};
 use crate::isa::ALPHA;
@@ -22,7 +22,7 @@ impl Packed {
     }
 
     /// Whether no operand needs values to move closer together.
-    pub fn reads_whole_registers(&self, pack: &[NodeId]) -> bool {
+    pub(super) fn reads_whole_registers(&self, pack: &[NodeId]) -> bool {
         self.operands(pack).iter().all(|lanes| {
             let mut classes = lanes.iter().filter_map(|it| it.node()).map(|id| self.classes.class(id));
             classes.next().is_none_or(|first| classes.all(|class| class == first))
@@ -52,7 +52,7 @@ impl Packed {
         let (mut constants, mut rows, mut inputs) =
             (SmallVec::<[_; 12]>::new(), SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
         for lanes in self.operands(pack) {
-            let mut read = lanes.iter().filter(|it| !it.is_unit() && **it != Operand::ZERO).peekable();
+            let mut read = lanes.iter().filter(|it| !it.is_swizzle()).peekable();
             let Some(&&first) = read.peek() else { continue };
             let mut modified = lanes.iter().filter(|it| it.as_number().is_none()).map(|it| it.absolute);
             let absolute = modified.next();
@@ -90,16 +90,13 @@ impl Packed {
             }
             is_crowded |= presubtracts || lanes.len() == 4;
         }
-        !is_crowded || wiring::wire_alone(self, pack).is_some()
+        !is_crowded || self.fits_alone(pack)
     }
 
     /// An operand reads the RGB channels of one register and the alpha channel of another. Either may be constants.
     fn gather(&mut self, shape: &Shape) -> bool {
         let mut nodes = SmallVec::<[NodeId; 3]>::new();
-        shape
-            .picks
-            .iter()
-            .for_each(|pick| add_new(&mut nodes, if let Pick::Node(id) = *pick { Some(id) } else { None }));
+        shape.nodes().for_each(|id| add_new(&mut nodes, Some(id)));
         let (constants, graph, classes) = (shape.constants().len(), &self.graph, &mut self.classes);
         match (&nodes[..], constants) {
             ([], _) | ([_], 0) => return true,

@@ -19,6 +19,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use classes::{Classes, Place};
 pub use groups::Grouping;
+pub use join::Demand;
 pub use presubtract::Presubtraction;
 
 use crate::graph::{Graph, NodeId, Op};
@@ -109,7 +110,7 @@ impl Packed {
         true
     }
 
-    pub fn sort_packs(&mut self) {
+    fn sort_packs(&mut self) {
         let graph = &self.graph;
         self.packs.retain(|pack| !pack.is_empty());
         self.packs.sort_by_cached_key(|pack| pack.iter().map(|&id| graph[id].order).min());
@@ -123,7 +124,7 @@ impl Packed {
                 let (pack, other) = (self.packs[first].clone(), self.packs[second].clone());
                 if self.may_join(&pack, &other)
                     && pack.iter().all(|&a| other.iter().all(|&b| self.are_independent(a, b)))
-                    && self.join(&pack, &other, &|this, lanes| this.reads_whole_registers(lanes), true)
+                    && self.join(&pack, &other, Demand::WholeRegisters)
                 {
                     self.packs[first].extend(other);
                     self.packs[second].clear();

@@ -10,7 +10,6 @@ use prismc_ir::IdVec;
 use smallvec::{SmallVec, smallvec};
 
 use super::legal::add_new;
-use super::wiring::wire_alone;
 use super::{Packed, Place};
 use crate::graph::{Dest, Node, NodeId, Op, Operand, Operands, Source};
 use crate::isa::fragment::Presubtract;
@@ -22,8 +21,15 @@ pub enum Presubtraction {
     All,
 }
 
-/// The presubtraction that gives a node's result, whether it must then be negated, and its sources.
-fn as_presubtraction(node: &Node) -> Option<(Presubtract, bool, Operands)> {
+/// A node's result as a presubtraction.
+struct Form {
+    kind: Presubtract,
+    /// Whether its readers must negate it.
+    is_negated: bool,
+    sources: Operands,
+}
+
+fn as_presubtraction(node: &Node) -> Option<Form> {
     let (Op::MultiplyAdd, Dest::Channel, &[a, b, c]) = (node.op, node.dest, &node.args[..]) else { return None };
     let (a, b) = if a.as_number().is_some() { (b, a) } else { (a, b) };
     let (factor, a) = (b.as_number()?.abs(), a.negated_if(b.negated));
@@ -38,25 +44,26 @@ fn as_presubtraction(node: &Node) -> Option<(Presubtract, bool, Operands)> {
         return None;
     }
     let [x, y] = [a, c].map(|it| Operand::of(it.source));
-    Some(match (factor, c.as_number()) {
-        (2.0, _) if c.is_unit() && a.negated != c.negated => (Presubtract::Bias, c.negated, smallvec![x]),
-        (1.0, _) if c.is_unit() && a.negated != c.negated => (Presubtract::Invert, c.negated, smallvec![x]),
-        (1.0, _) if a.negated == c.negated => (Presubtract::Add, a.negated, smallvec![x, y]),
-        (1.0, _) => (Presubtract::Subtract, c.negated, smallvec![x, y]),
+    let (kind, is_negated, sources) = match factor {
+        2.0 if c.is_unit() && a.negated != c.negated => (Presubtract::Bias, c.negated, smallvec![x]),
+        1.0 if c.is_unit() && a.negated != c.negated => (Presubtract::Invert, c.negated, smallvec![x]),
+        1.0 if a.negated == c.negated => (Presubtract::Add, a.negated, smallvec![x, y]),
+        1.0 => (Presubtract::Subtract, c.negated, smallvec![x, y]),
         _ => return None,
-    })
+    };
+    Some(Form { kind, is_negated, sources })
 }
 
 /// The form that holds for any number: a sum with it, signed.
-fn with_signed_number(node: &Node) -> Option<(Presubtract, bool, Operands)> {
-    let (kind, is_negated, sources) = as_presubtraction(node)?;
+fn with_signed_number(node: &Node) -> Option<Form> {
+    let Form { kind, is_negated, sources } = as_presubtraction(node)?;
     let (number, negates_value) = match (kind, sources.get(1)) {
         (Presubtract::Invert, _) => (Operand::number(-1.0), !is_negated),
         (Presubtract::Add, Some(&it)) if it.as_number().is_some() => (it, is_negated),
         (Presubtract::Subtract, Some(&it)) if it.as_number().is_some() => (it.negated_if(true), !is_negated),
         _ => return None,
     };
-    Some((Presubtract::Add, negates_value, smallvec![sources[0], number]))
+    Some(Form { kind: Presubtract::Add, is_negated: negates_value, sources: smallvec![sources[0], number] })
 }
 
 impl Packed {
@@ -84,14 +91,18 @@ impl Packed {
         self.sort_packs();
     }
 
+    /// Turns a pack into presubtractions for the packs in `users`. If it fails, the caller takes the changes back.
     fn fold(&mut self, pack: &[NodeId], users: &[usize], how: Presubtraction) -> Option<()> {
         let graph = &self.graph;
-        let all_as = |form: fn(&Node) -> Option<(Presubtract, bool, Operands)>| {
+        let all_as = |form: fn(&Node) -> Option<Form>| {
             let lanes = pack.iter().map(|&id| form(&graph[id])).collect::<Option<SmallVec<[_; 3]>>>()?;
-            lanes.iter().all(|lane| (lane.0, lane.1) == (lanes[0].0, lanes[0].1)).then_some(lanes)
+            lanes
+                .iter()
+                .all(|lane| (lane.kind, lane.is_negated) == (lanes[0].kind, lanes[0].is_negated))
+                .then_some(lanes)
         };
         let lanes = all_as(as_presubtraction).or_else(|| all_as(with_signed_number))?;
-        let sources = || lanes.iter().flat_map(|lane| &lane.2);
+        let sources = || lanes.iter().flat_map(|lane| &lane.sources);
         let reads_variable = sources().any(|&it| graph.is_variable(it));
         let can_read = |node: &Node| {
             let is_plain = node.op.is_arithmetic() && !matches!(node.op, Op::Derivative { .. });
@@ -104,7 +115,8 @@ impl Packed {
         let all_can_read = |user: &[NodeId]| !user.is_empty() && user.iter().all(|&id| can_read(&graph[id]));
         (users.iter().all(|&user| all_can_read(&self.packs[user])) && sources().all(is_stored)).then_some(())?;
 
-        let pairs = SmallVec::<[_; 3]>::from_iter(lanes.iter().map(|lane| (lane.2[0], lane.2.get(1).copied())));
+        let pairs =
+            SmallVec::<[_; 3]>::from_iter(lanes.iter().map(|lane| (lane.sources[0], lane.sources.get(1).copied())));
         for &(first, second) in &pairs {
             let (value, model) = (first.node()?, pairs[0].0.node()?);
             match (second.map(|it| it.source), pairs[0].1.map(|it| it.source)) {
@@ -120,10 +132,10 @@ impl Packed {
             let where_is = |id: NodeId| (self.classes.class(id), self.classes.place(id) == Place::ALPHA);
             (where_is(value) == where_is(model)).then_some(())?;
         }
-        for (&id, (kind, is_negated, sources)) in pack.iter().zip(lanes) {
+        for (&id, Form { kind, is_negated, sources }) in pack.iter().zip(lanes) {
             (self.graph[id].op, self.graph[id].args) = (Op::Presubtract { kind, is_negated, group: pack[0] }, sources);
         }
-        users.iter().all(|&user| wire_alone(self, &self.packs[user]).is_some()).then_some(())
+        users.iter().all(|&user| self.fits_alone(&self.packs[user])).then_some(())
     }
 
     /// Puts two values in the same channel.

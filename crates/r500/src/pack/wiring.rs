@@ -125,11 +125,7 @@ impl Packed {
             let (node, mask) = (&self.graph[id], self.result_mask(id));
             match half {
                 0 => mask & 7 != 0 || node.op == Op::Dot,
-                _ => {
-                    mask >> ALPHA != 0
-                        || matches!(node.op, Op::Function(_))
-                        || (node.op == Op::Dot && node.args.len() == 8)
-                }
+                _ => mask >> ALPHA != 0 || matches!(node.op, Op::Function(_)) || node.is_dot4(),
             }
         };
         [0, 1].map(|half| nodes.iter().copied().filter(|&id| needs(id, half)).collect())
@@ -225,11 +221,11 @@ impl Packed {
         let slots = self.wire_from(Slots::default(), &mut arguments)?;
         Some(Wiring { arguments, slots })
     }
-}
 
-/// The wiring of a pack in an instruction of its own.
-pub(super) fn wire_alone(packed: &Packed, pack: &[NodeId]) -> Option<Wiring> {
-    packed.wire(&packed.halves(pack))
+    /// Whether a pack has the slots in an instruction of its own.
+    pub(super) fn fits_alone(&self, pack: &[NodeId]) -> bool {
+        self.wire(&self.halves(pack)).is_some()
+    }
 }
 
 fn claim(slot: &mut Slot, wanted: Slot) -> Option<()> {

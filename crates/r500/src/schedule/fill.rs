@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Scheduler, Step};
+use super::{NOT_URGENT, Scheduler, Step};
 use crate::graph::{Dest, NodeId, Op, Operands};
-use crate::pack::{Pack, Packed, Place};
+use crate::pack::{Demand, Pack, Packed, Place};
 
 /// How many ready packs are tried as company for the first.
 const MOST_CANDIDATES: usize = 16;
@@ -22,36 +22,49 @@ impl Scheduler<'_> {
         sources.any(|source| source.node().is_some_and(|id| last.contains(&id)))
     }
 
-    pub(super) fn fill(&mut self, mut ready: Vec<usize>) -> Pack {
+    pub(super) fn fill(&mut self, ready: Vec<usize>) -> Pack {
+        let candidates = self.candidates(ready);
+        if self.packed.graph.is_fragment() { self.fill_units(&candidates) } else { self.fill_lanes(&candidates) }
+    }
+
+    /// The pack that goes next, and then those that may move up to join it.
+    fn candidates(&self, mut ready: Vec<usize>) -> Vec<Pack> {
         let packs = &self.packed.packs;
         ready.sort_by_cached_key(|&index| (self.waits(&packs[index]), self.priorities[packs[index][0]]));
-        let (waits, (urgency, rank)) = (self.waits(&packs[ready[0]]), self.priorities[packs[ready[0]][0]]);
+        let (waits, first) = (self.waits(&packs[ready[0]]), self.priorities[packs[ready[0]][0]]);
         let is_near = |pack: &&Pack| {
             let own = self.priorities[pack[0]];
             let takes_no_register = self.packed.graph.home(pack[0]) != Some(pack[0]);
             (waits || !self.waits(pack))
                 && (takes_no_register
-                    || own.1 <= rank.saturating_add(self.policy.reach)
-                    || own.0 < u32::MAX && own.0 <= urgency)
+                    || own.rank <= first.rank.saturating_add(self.policy.reach)
+                    || own.urgency != NOT_URGENT && own.urgency <= first.urgency)
         };
         let mut candidates =
             Vec::from_iter(ready.iter().map(|&index| &packs[index]).filter(is_near).take(MOST_CANDIDATES).cloned());
         if candidates.iter().any(|pack| !self.idles(pack)) {
             candidates.retain(|pack| !self.idles(pack));
         }
-        if !self.packed.graph.is_fragment() {
-            let mut lanes = candidates.remove(0);
-            for other in candidates.iter().filter(|_| self.policy.joins_packs) {
-                if self.packed.may_join(&lanes, other) && self.packed.join(&lanes, other, &|_, _| true, true) {
-                    lanes.extend_from_slice(other);
-                }
+        candidates
+    }
+
+    /// For the vertex engine.
+    fn fill_lanes(&mut self, candidates: &[Pack]) -> Pack {
+        let mut lanes = candidates[0].clone();
+        for other in candidates[1..].iter().filter(|_| self.policy.joins_packs) {
+            if self.packed.may_join(&lanes, other) && self.packed.join(&lanes, other, Demand::Nothing) {
+                lanes.extend_from_slice(other);
             }
-            return lanes;
         }
+        lanes
+    }
+
+    /// For the fragment unit. The first result goes to the bank that lets more others join.
+    fn fill_units(&mut self, candidates: &[Pack]) -> Pack {
         let places = self.places_for(candidates[0][0]);
         let mut count_with = |place: Place| {
             let (mark, mut changes) = (self.packed.classes.mark(), Changes::new());
-            let count = self.pair(&candidates, place, &mut changes).len();
+            let count = self.pair(candidates, place, &mut changes).len();
             self.packed.classes.undo(mark);
             changes
                 .into_iter()
@@ -60,7 +73,7 @@ impl Scheduler<'_> {
         };
         let is_second_better =
             places.len() == 2 && candidates.len() > 1 && count_with(places[1]) > count_with(places[0]);
-        self.pair(&candidates, places[usize::from(is_second_better)], &mut Changes::new())
+        self.pair(candidates, places[usize::from(is_second_better)], &mut Changes::new())
     }
 
     /// The banks that a node's result could go to, the better first.
@@ -70,7 +83,7 @@ impl Scheduler<'_> {
             && self.packed.result_mask(id) == 0xf;
         let mut live = self.live;
         graph.for_each_read(id, &mut |read| {
-            let bank = usize::from(!classes.place(read).is_rgb());
+            let bank = classes.place(read).bank();
             live[bank] = live[bank].saturating_sub((self.reads_left[read] == 1).into());
         });
         let has_spare_alpha = live[1] < live[0].div_ceil(3).max(1);
@@ -102,16 +115,15 @@ impl Scheduler<'_> {
                 let before = Changes::from_iter(
                     other.iter().map(|&id| (id, self.packed.graph[id].op, self.packed.graph[id].args.clone())),
                 );
-                let is_natural = |packed: &Packed, lanes: &[NodeId]| packed.reads_whole_registers(lanes);
                 let mark = self.packed.classes.mark();
                 // The alpha unit asks less of the registers, so it is the first choice for a stranger.
                 let is_welcome = !alpha.is_empty() || other.len() > 1 || self.packed.result_mask(other[0]) != 0xf || {
-                    let is_natural = self.packed.join(&rgb, other, &is_natural, true);
+                    let is_natural = self.packed.join(&rgb, other, Demand::WholeRegisters);
                     self.packed.classes.undo(mark);
                     is_natural
                 };
                 changes.extend(before);
-                if is_welcome && self.packed.join(&rgb, other, &with_alpha, false) {
+                if is_welcome && self.packed.join(&rgb, other, Demand::Custom(&with_alpha)) {
                     nodes.extend_from_slice(other);
                     continue;
                 }

@@ -34,6 +34,17 @@ pub struct Policy {
     pub pairs_units: bool,
 }
 
+/// The lowest goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Priority {
+    /// The first run of lookups that waits for the node.
+    urgency: u32,
+    /// Its place in the policy's order, from 1.
+    rank: u32,
+}
+
+const NOT_URGENT: u32 = u32::MAX;
+
 type Nodes = SmallVec<[NodeId; 4]>;
 
 struct Scheduler<'a> {
@@ -46,8 +57,7 @@ struct Scheduler<'a> {
     /// The reverse of both.
     releases: IdVec<NodeId, Nodes>,
     is_done: IdVec<NodeId, bool>,
-    /// The first run of lookups that waits for each node, then its place in the policy's order.
-    priorities: IdVec<NodeId, (u32, u32)>,
+    priorities: IdVec<NodeId, Priority>,
     /// The texels that have not been waited for.
     in_flight: Vec<NodeId>,
     reads_left: IdVec<NodeId, u32>,
@@ -67,7 +77,7 @@ pub fn schedule(packed: &mut Packed, policy: Policy) -> Vec<Step> {
         follows: IdVec::filled(count, Nodes::new()),
         releases: IdVec::filled(count, Nodes::new()),
         is_done: IdVec::filled(count, false),
-        priorities: IdVec::filled(count, (u32::MAX, 0)),
+        priorities: IdVec::filled(count, Priority { urgency: NOT_URGENT, rank: 0 }),
         in_flight: Vec::new(),
         reads_left: IdVec::filled(count, 0),
         live: [0; 2],
@@ -122,7 +132,7 @@ impl Scheduler<'_> {
         for (id, _) in
             graph.nodes.pairs().filter(|(id, node)| matches!(node.op, Op::Input(_)) && self.reads_left[*id] > 0)
         {
-            self.live[usize::from(!self.packed.classes.place(id).is_rgb())] += 1;
+            self.live[self.packed.classes.place(id).bank()] += 1;
         }
         blocks
     }
@@ -149,7 +159,7 @@ impl Scheduler<'_> {
         }
         for &id in nodes {
             let (graph, classes) = (&self.packed.graph, &self.packed.classes);
-            let bank = |id: NodeId| usize::from(!classes.place(id).is_rgb());
+            let bank = |id: NodeId| classes.place(id).bank();
             self.is_done[id] = true;
             self.in_flight.extend(matches!(graph[id].op, Op::Texel { .. }).then_some(id));
             self.live[bank(id)] += u32::from(graph.home(id) == Some(id));

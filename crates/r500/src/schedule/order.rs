@@ -32,8 +32,8 @@ impl Scheduler<'_> {
             let mut needed = run.to_vec();
             while let Some(id) = needed.pop() {
                 for &lane in &self.packed.packs[self.pack_of[id]] {
-                    if self.priorities[lane].0 > urgency {
-                        self.priorities[lane].0 = urgency;
+                    if self.priorities[lane].urgency > urgency {
+                        self.priorities[lane].urgency = urgency;
                         needed.extend_from_slice(&self.needs[lane]);
                     }
                 }
@@ -54,9 +54,9 @@ impl Scheduler<'_> {
         }
         let mut next = 0;
         for id in ranked {
-            if self.priorities[id].1 == 0 {
+            if self.priorities[id].rank == 0 {
                 next += 1;
-                self.packed.packs[self.pack_of[id]].iter().for_each(|&lane| self.priorities[lane].1 = next);
+                self.packed.packs[self.pack_of[id]].iter().for_each(|&lane| self.priorities[lane].rank = next);
             }
         }
     }

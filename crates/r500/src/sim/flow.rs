@@ -4,7 +4,7 @@ use prismc_ir::Stage;
 use prismc_workload::RunError;
 
 use super::{fault, out_of_turns};
-use crate::isa::fragment::{Counting, Flow, FlowOp, JUMP_ALWAYS};
+use crate::isa::fragment::{Counting, Flow, FlowOp, JUMP_ALWAYS, JUMP_IF_FALSE, JUMP_IF_TRUE};
 use crate::limits::{BRANCH_DEPTH, Needs};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -96,7 +96,7 @@ impl Control {
         for pixel in (0..4).filter(|&pixel| self.is_active(pixel)) {
             wishes[pixel] = Some(match (flow.function, results[pixel]) {
                 (0 | JUMP_ALWAYS, _) => flow.function != 0,
-                (0x0f | 0xf0, Some(result)) => result == (flow.function == 0xf0),
+                (JUMP_IF_FALSE | JUMP_IF_TRUE, Some(result)) => result == (flow.function == JUMP_IF_TRUE),
                 _ => return fault("the jump depends on a condition that has no value"),
             });
         }

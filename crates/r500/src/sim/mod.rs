@@ -1,5 +1,5 @@
-//! Runs a program's bytes on a workload. Breaking a rule of the hardware is a fault. `docs/r500.md` lists the rules,
-//! and what the model assumes.
+//! Runs a program's bytes on a workload. Breaking a rule of the hardware is a fault. `docs/r500-simulator.md` lists the
+//! rules, and what the model assumes.
 
 mod flow;
 mod fragment;
@@ -34,7 +34,7 @@ pub fn simulate(bytes: &[u8], interface: &Interface, workload: &Workload) -> Res
 }
 
 /// The hardware moves and adds through its multiplier, and promises nothing about the sign of a zero.
-pub fn drop_signs_of_zeros(outcome: &mut Outcome) {
+pub(crate) fn drop_signs_of_zeros(outcome: &mut Outcome) {
     let words = outcome.invocations.iter_mut().flatten().flat_map(|outputs| outputs.values_mut());
     words.filter(|word| **word == (-0f32).to_bits()).for_each(|word| *word = 0);
 }

@@ -1,34 +1,23 @@
 //! Makes the graph from lowered IR.
 
+mod interface;
+mod memory;
+
 use prismc_ir::Op as Ir;
 use prismc_ir::{
-    Alu, Block, Builtin, Derivative, Function as Code, IdVec, ImageArg, ImageOp, Place, Pos, RegionId, RegionKind,
-    Scalar, Shader, Slot, Space, Stage, Value, Var,
+    Alu, Block, Derivative, Function as Code, IdVec, ImageArg, ImageOp, Place, Pos, RegionId, RegionKind, Scalar,
+    Shader, Slot, Stage, Value,
 };
+use prismc_machine::select::Result;
 use prismc_machine::target::TargetError;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Dest, End, Function, Graph, Node, NodeId, Op, Operand, Row, Source, move_of};
-use crate::abi::{Buffer, Component, Constant, Guest, Input, Texture, VertexOutput};
+use super::{Dest, End, Function, Graph, Node, NodeId, ORDER_STEP, Op, Operand, Row, Source, move_of};
+use crate::abi::{Guest, Input, Texture};
 use crate::isa::fragment::TextureOp;
 use crate::isa::{ALPHA, Test};
-use crate::limits::Needs;
-use crate::lower::memory::table_word;
-
-/// Leaves room between the orders of two nodes for the copies that are added later.
-const ORDER_STEP: u32 = 4;
-
-/// The rows of an array that lie in consecutive constant registers.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Table {
-    var: Var,
-    descriptor: u32,
-    /// Of the first row.
-    offset: u32,
-    stride: u32,
-    rows: usize,
-}
+use memory::Table;
 
 struct Selector<'a> {
     shader: &'a Shader,
@@ -52,7 +41,7 @@ struct Selector<'a> {
     origin: (u32, Pos),
 }
 
-pub fn select(shader: &Shader, guests: Vec<Guest>) -> Result<Graph, TargetError> {
+pub fn select(shader: &Shader, guests: Vec<Guest>) -> Result<Graph> {
     let graph = Graph {
         stage: shader.stage,
         nodes: IdVec::default(),
@@ -84,7 +73,7 @@ pub fn select(shader: &Shader, guests: Vec<Guest>) -> Result<Graph, TargetError>
     Ok(selector.graph)
 }
 
-fn not_lowered<T>(op: Ir) -> Result<T, TargetError> {
+fn not_lowered<T>(op: Ir) -> Result<T> {
     Err(TargetError::Internal(format!("selection met {op:?}")))
 }
 
@@ -143,7 +132,7 @@ impl Selector<'_> {
     }
 
     /// The test that a `bool` makes, and its two operands.
-    fn comparison(&self, condition: Value) -> Result<(Test, [Operand; 2]), TargetError> {
+    fn comparison(&self, condition: Value) -> Result<(Test, [Operand; 2])> {
         match (self.code[condition].op, self.code.args(condition)) {
             (Ir::Alu(alu), &[a, b]) => Ok((test_of(alu), [a, b].map(|it| self.operand(it)))),
             (op, _) => not_lowered(op),
@@ -151,15 +140,21 @@ impl Selector<'_> {
     }
 
     /// `body_of` is the loop whose body it is.
-    fn copy_block(&mut self, block: Block, body_of: Option<RegionId>) -> Result<(), TargetError> {
+    fn copy_block(&mut self, block: Block, body_of: Option<RegionId>) -> Result<()> {
         let code = self.code;
         for &value in &code.blocks[block] {
             let (inst, args) = (&code[value], code.args(value));
             self.pos = inst.pos;
             self.operands[value] = match inst.op {
                 Ir::Region(region) => self.region(value, region, body_of).map(|()| None)?,
-                Ir::Exit(region) => self.pass(&code.regions[region].results, args),
-                Ir::Continue(region) => self.pass(&code.regions[region].params, args),
+                Ir::Exit(region) => {
+                    self.pass(&code.regions[region].results, args);
+                    None
+                }
+                Ir::Continue(region) => {
+                    self.pass(&code.regions[region].params, args);
+                    None
+                }
                 Ir::Output(slot) => {
                     self.outputs.push((self.placed(slot, Stage::Vertex), self.operand(args[0]), inst.pos));
                     None
@@ -186,21 +181,20 @@ impl Selector<'_> {
     }
 
     /// Copies values to those parameters or results that are variables.
-    fn pass(&mut self, phis: &[Value], values: &[Value]) -> Option<Operand> {
+    fn pass(&mut self, phis: &[Value], values: &[Value]) {
         for (&phi, &value) in phis.iter().zip(values) {
             let value = self.operand(value);
             if let Some(variable) = self.operands[phi].filter(|&it| it != value).and_then(Operand::node) {
                 self.copy(value, Dest::Variable(variable));
             }
         }
-        None
     }
 
     fn declare(&mut self, phi: Value) {
         self.operands[phi] = Some(self.add(Op::Variable, &[]).into());
     }
 
-    fn region(&mut self, inst: Value, region: RegionId, body_of: Option<RegionId>) -> Result<(), TargetError> {
+    fn region(&mut self, inst: Value, region: RegionId, body_of: Option<RegionId>) -> Result<()> {
         let (code, data, args) = (self.code, &self.code.regions[region], self.code.args(inst));
         if data.kind == RegionKind::Loop {
             return self.repeat(region, args);
@@ -228,7 +222,7 @@ impl Selector<'_> {
     }
 
     /// An invocation that has left a loop writes nothing, so a result that is always the same value needs no copy.
-    fn repeat(&mut self, region: RegionId, first: &[Value]) -> Result<(), TargetError> {
+    fn repeat(&mut self, region: RegionId, first: &[Value]) -> Result<()> {
         let (code, data) = (self.code, &self.code.regions[region]);
         let mut exits = Vec::new();
         code.walk(data.arms[0], &mut |value| {
@@ -252,7 +246,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn arithmetic(&mut self, alu: Alu, values: &[Value]) -> Result<Operand, TargetError> {
+    fn arithmetic(&mut self, alu: Alu, values: &[Value]) -> Result<Operand> {
         let [a, b] = [values[0], values[values.len() - 1]].map(|value| self.operand(value));
         let is_floor_of = |negated: Value, value: Value| {
             let floor =
@@ -290,7 +284,7 @@ impl Selector<'_> {
         Ok(self.add(op, args).into())
     }
 
-    fn choose(&mut self, values: &[Value]) -> Result<Operand, TargetError> {
+    fn choose(&mut self, values: &[Value]) -> Result<Operand> {
         match self.code[values[0]].op {
             Ir::Input(..) => return Ok(self.input_channel(Input::BackFace, 0)),
             Ir::Alu(Alu::And) => return self.indexed(values[0], values[1]),
@@ -301,129 +295,6 @@ impl Selector<'_> {
         Ok(match !self.graph.is_fragment() && [a, b] == [Operand::ONE, Operand::ZERO] {
             true => self.add(Op::Set(test), &compared).into(),
             false => self.add(Op::Choose, &[compared[0], a, b]).into(),
-        })
-    }
-
-    fn word(&self, load: Value, var: Var, offset: u32) -> Constant {
-        let (variable, is_integer) = (&self.shader.vars[var], self.code.ty(load).scalar == Scalar::I32);
-        let buffer = match (variable.space, table_word(self.shader, var, offset).unwrap_or(0)) {
-            (Space::Constant, bits) => {
-                return Constant::Number(if is_integer { (bits as i32 as f32).to_bits() } else { bits });
-            }
-            (Space::Push, _) => Buffer::Push,
-            _ => Buffer::Uniform(self.descriptor(var, Some(self.code.args(load)[0]))),
-        };
-        Constant::Uniform { buffer, offset, is_integer }
-    }
-
-    fn descriptor(&self, var: Var, index: Option<Value>) -> prismc_workload::Slot {
-        let (binding, element) = (self.shader.vars[var].binding, index.and_then(|it| self.code.constant(it)));
-        prismc_workload::Slot::new(binding.set, binding.binding).at(element.unwrap_or(0) as u32)
-    }
-
-    /// Reads `first <= i < end ? load[i * stride] : undef`.
-    fn indexed(&mut self, is_inside: Value, loaded: Value) -> Result<Operand, TargetError> {
-        let code = self.code;
-        let load = code.alu_args(loaded, Alu::SToF).map_or(loaded, |args| args[0]);
-        let Ir::Load(Place::Bytes { var, offset, .. }) = code[load].op else { return not_lowered(code[load].op) };
-        let second = |value: Value| code.constant(code.args(value)[1]).unwrap_or(0) as i32;
-        let [one, other] = [0, 1].map(|side| second(code.args(is_inside)[side]));
-        let (further, first_index, count) = (code.args(load)[1], one.min(other), one.abs_diff(other) as usize);
-        let (stride, mut index) = (second(further) as u32, code.args(code.args(further)[0])[0]);
-        // The address register takes the floor by itself.
-        if let Some(&[whole, rest]) = code.alu_args(index, Alu::FAdd)
-            && let Some(fraction) = self.operand(rest).negated_if(true).plain_node().map(|id| &self.graph[id])
-            && fraction.op == Op::Fraction
-            && fraction.args[0] == self.operand(whole)
-        {
-            index = whole;
-        }
-        let first = offset.wrapping_add_signed(first_index.wrapping_mul(stride as i32));
-        let (channel, descriptor) = (first % stride % 16 / 4, code.constant(code.args(load)[0]).unwrap_or(0) as u32);
-        let table = Table { var, descriptor, offset: first - 4 * channel, stride, rows: count };
-        let table = self.table_with(table, channel as usize, load)?;
-        let row = Row { table, index: self.outside_tables(self.operand(index)), first_index };
-        let row = *self.rows.entry(row).or_insert_with(|| {
-            self.graph.rows.push(row);
-            self.graph.rows.len() as u32 - 1
-        });
-        Ok(Operand::of(Source::Indexed { row, channel: channel as u8 }))
-    }
-
-    /// The place in the graph of a copy of a table in which a channel has what `load` reads.
-    fn table_with(&mut self, table: Table, channel: usize, load: Value) -> Result<usize, TargetError> {
-        let refuse_if_hopeless = |constants| Needs { constants, ..Needs::default() }.check_bounds(self.graph.stage);
-        let taken: usize = self.graph.tables.iter().map(Vec::len).sum();
-        refuse_if_hopeless(table.rows)?;
-        let word = |row: u32| Some(self.word(load, table.var, table.offset + row * table.stride + 4 * channel as u32));
-        let column = Vec::from_iter((0..table.rows as u32).map(word));
-        let suits = |&copy: &usize| {
-            self.graph.tables[copy]
-                .iter()
-                .zip(&column)
-                .all(|(row, word)| row[channel].is_none() || row[channel] == *word)
-        };
-        let copies = self.tables.entry(table).or_default();
-        let copy = match copies.iter().copied().find(suits) {
-            Some(copy) => copy,
-            None => {
-                refuse_if_hopeless(taken + table.rows)?;
-                copies.push(self.graph.tables.len());
-                self.graph.tables.push(vec![[None; 4]; table.rows]);
-                self.graph.tables.len() - 1
-            }
-        };
-        self.graph.tables[copy].iter_mut().zip(column).for_each(|(row, word)| row[channel] = word);
-        Ok(copy)
-    }
-
-    /// For an instruction that cannot load the address register first.
-    fn outside_tables(&mut self, operand: Operand) -> Operand {
-        if matches!(operand.source, Source::Indexed { .. }) {
-            self.copy(operand, Dest::Channel).into()
-        } else {
-            operand
-        }
-    }
-
-    /// Where a slot is kept, if it is a varying in this stage.
-    fn placed(&self, slot: Slot, stage: Stage) -> Slot {
-        let (Slot::Location(location, channel), true) = (slot, self.graph.stage == stage) else { return slot };
-        let guest = self.graph.guests.iter().find(|guest| guest.varying == Component { location, channel });
-        guest.map_or(slot, |guest| Slot::Location(guest.place.location, guest.place.channel))
-    }
-
-    fn input_channel(&mut self, input: Input, channel: u8) -> Operand {
-        if let Some(&known) = self.inputs.get(&(input, channel)) {
-            return known;
-        }
-        let id = self.add(Op::Input(input), &[]);
-        self.graph[id].channel = Some(channel);
-        *self.inputs.entry((input, channel)).or_insert(id.into())
-    }
-
-    fn input(&mut self, slot: Slot) -> Result<Operand, TargetError> {
-        let reciprocal = Op::Function(Function::Reciprocal);
-        Ok(match slot {
-            Slot::Location(location, channel) => self.input_channel(Input::Location(location), channel),
-            Slot::Builtin(Builtin::PointCoord, channel) => self.input_channel(Input::PointCoord, channel),
-            Slot::Builtin(Builtin::FragCoord, ALPHA) => {
-                let w = self.input_channel(Input::PositionW, ALPHA);
-                self.add(reciprocal, &[w]).into()
-            }
-            // The rasterizer gives no window coordinates, so the shader projects the position.
-            Slot::Builtin(Builtin::FragCoord, axis) => {
-                let block = std::mem::take(&mut self.block);
-                let [clip, w] = [axis, ALPHA].map(|channel| self.input_channel(Input::Position, channel));
-                let inverse = self.inverse_w.unwrap_or_else(|| self.add(reciprocal, &[w]).into());
-                let device = self.add(Op::MultiplyAdd, &[clip, inverse, Operand::ZERO]);
-                let [scale, offset] = [Constant::ViewportScale(axis), Constant::ViewportOffset(axis)]
-                    .map(|it| Operand::of(Source::Constant(it)));
-                let window = self.add(Op::MultiplyAdd, &[device.into(), scale, offset]);
-                (self.block, self.inverse_w) = (block, Some(inverse));
-                window.into()
-            }
-            Slot::Builtin(builtin, _) => return Err(TargetError::Internal(format!("selection met `{builtin}`"))),
         })
     }
 
@@ -470,39 +341,6 @@ impl Selector<'_> {
         let Some(reference) = get(ImageArg::Reference).map(|it| self.operand(it)) else { return lookup.into() };
         let margin = self.add(Op::MultiplyAdd, &[texel(lookup, 0), Operand::ONE, reference.negated_if(true)]);
         self.add(Op::Choose, &[margin.into(), Operand::ONE, Operand::ZERO]).into()
-    }
-
-    /// A computed value that goes to several channels of a register is written to them at once.
-    fn write_outputs(&mut self) {
-        let place = |slot: Slot| match slot {
-            Slot::Location(location, channel) => (VertexOutput::Location(location), channel),
-            Slot::Builtin(Builtin::PointSize, channel) => (VertexOutput::PointSize, channel),
-            Slot::Builtin(_, channel) => (VertexOutput::Position, channel),
-        };
-        let mut outputs = std::mem::take(&mut self.outputs);
-        outputs.sort_by_key(|output| place(output.0));
-        if !self.graph.is_fragment() {
-            self.graph.outputs.push(VertexOutput::Position);
-        }
-        let mut written: Vec<(u8, Operand, NodeId)> = Vec::new();
-        for (slot, operand, pos) in outputs {
-            self.pos = operand.node().map_or(pos, |id| self.graph[id].pos);
-            let (register, channel) = match (slot, self.graph.is_fragment()) {
-                (Slot::Location(target, channel), true) => (target, channel),
-                (_, true) => {
-                    self.copy(operand, Dest::Depth);
-                    continue;
-                }
-                (_, false) => (position_or_push(&mut self.graph.outputs, place(slot).0) as u8, place(slot).1),
-            };
-            let is_computed = operand.node().is_some_and(|id| self.graph[id].op.is_arithmetic());
-            let same = written.iter().find(|it| is_computed && (it.0, it.1) == (register, operand)).map(|it| it.2);
-            let id = same.unwrap_or_else(|| self.copy(operand, Dest::Output { register, mask: 0 }));
-            if let Dest::Output { mask, .. } = &mut self.graph[id].dest {
-                *mask |= 1 << channel;
-            }
-            written.push((register, operand, id));
-        }
     }
 }
 
