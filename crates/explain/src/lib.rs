@@ -63,9 +63,12 @@ fn cycles(instruction: &Instruction) -> f64 {
     instruction.cycles.iter().map(|busy| busy.1).fold(0.0, f64::max)
 }
 
+/// The name of the bound that waiting for results sets.
+const LATENCY: &str = "latency";
+
 /// What limits how fast waves get through.
 struct Bound {
-    /// A unit, or "latency".
+    /// A unit, or [`LATENCY`].
     name: &'static str,
     /// For each wave.
     cycles: f64,
@@ -111,7 +114,7 @@ impl Explanation {
     fn bound(&self) -> Bound {
         let anatomy = &self.subject.anatomy;
         let units = anatomy.units.iter().zip(self.busy()).map(|(&name, cycles)| Bound { name, cycles });
-        let all = anatomy.latency_bound.map(|cycles| Bound { name: "latency", cycles }).into_iter().chain(units);
+        let all = anatomy.latency_bound.map(|cycles| Bound { name: LATENCY, cycles }).into_iter().chain(units);
         all.max_by(|a, b| a.cycles.total_cmp(&b.cycles)).expect("there is a unit")
     }
 }

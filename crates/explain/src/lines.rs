@@ -1,5 +1,6 @@
 //! Costs, values and remarks, gathered by source line.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
@@ -28,10 +29,9 @@ pub(crate) fn costs(anatomy: &Anatomy, origins: &[Option<Line>], live: &[FixedBi
         let cost = costs.entry(line).or_insert_with(new);
         cost.instructions += 1;
         cost.cycles += cycles(instruction) * instruction.runs;
-        cost.live
-            .iter_mut()
-            .zip(&anatomy.files)
-            .for_each(|(most, file)| *most = live.count_ones(file.range()).max(*most));
+        for (most, file) in cost.live.iter_mut().zip(&anatomy.files) {
+            *most = live.count_ones(file.range()).max(*most);
+        }
         let begins_step = std::mem::replace(&mut previous_step, instruction.step) != instruction.step;
         let role = anatomy.trace.as_ref().zip(instruction.step).map(|(trace, step)| trace.steps[step].role);
         cost.spills += usize::from(begins_step && role == Some(Role::Spills));
@@ -59,7 +59,7 @@ pub(crate) fn holdings(subject: &Subject, live: &FixedBitSet, sources: &[u32]) -
         holding.line = holding.line.into_iter().chain(line).min();
     }
     let mut holdings = Vec::from_iter(groups.into_values());
-    holdings.sort_by_key(|holding| (usize::MAX - holding.registers.len(), holding.line));
+    holdings.sort_by_key(|holding| (Reverse(holding.registers.len()), holding.line));
     holdings
 }
 
@@ -78,12 +78,8 @@ pub(crate) fn notes(subject: &Subject) -> Vec<Note> {
     for remark in &subject.remarks {
         *counts.entry((remark.applied, subject.source.line(remark.pos.0), remark.pass, &remark.text)).or_insert(0) += 1;
     }
-    let note = |((applied, line, pass, text), count): ((_, _, _, &String), _)| Note {
-        applied,
-        line,
-        pass,
-        text: text.clone(),
-        count,
-    };
-    counts.into_iter().map(note).collect()
+    counts
+        .into_iter()
+        .map(|((applied, line, pass, text), count)| Note { applied, line, pass, text: text.clone(), count })
+        .collect()
 }

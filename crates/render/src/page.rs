@@ -33,7 +33,7 @@ pub fn figure(value: &str, name: &str) -> Markup {
     html! { div.figure { b { (value) } span { (name) } } }
 }
 
-/// The head of a sortable table, whose first `text_columns` are aligned left.
+/// The head of a table, whose first `text_columns` are aligned left. In a `table.sortable` its buttons sort.
 pub fn table_head(text_columns: usize, names: &[&str]) -> Markup {
     html! { thead { tr { @for (column, name) in names.iter().enumerate() {
         th.number[column >= text_columns] { button { (name) } }

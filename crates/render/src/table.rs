@@ -4,7 +4,6 @@ use std::fmt;
 
 use crate::text::printable;
 
-#[derive(Default)]
 pub struct Table {
     /// How many of the first columns hold text, which is aligned left. The numbers after them are aligned right.
     pub text_columns: usize,

@@ -7,9 +7,9 @@ use prismc_render::page::{figure, table_head};
 use prismc_render::text::number;
 
 use super::block_label;
-use crate::Explanation;
 use crate::lines::LineCost;
 use crate::source::Line;
+use crate::{Bound, Explanation};
 
 /// What ties a line's row to its instructions.
 fn key(line: Line) -> String {
@@ -75,8 +75,7 @@ fn source(explanations: &[&Explanation]) -> Markup {
 
 impl Explanation {
     fn summary(&self) -> Markup {
-        let (subject, busy, bound, paths) = (&self.subject, self.busy(), self.bound(), self.path_rows());
-        let units = self.working_units().into_iter().map(|unit| (subject.anatomy.units[unit], busy[unit]));
+        let (subject, bound, paths) = (&self.subject, self.bound(), self.path_rows());
         let statistic = |&name: &&'static str| subject.statistics.iter().find(|found| found.0 == name);
         html! { div.card.stack {
             h2 { (subject.target) span.faint { " · " (subject.program) " shader, " (subject.subgroup_size) " lanes" } }
@@ -84,7 +83,7 @@ impl Explanation {
             div.columns {
                 div {
                     h3 { "Cycles a " (subject.anatomy.cycles_per) }
-                    div.bars { @for (name, cycles) in units.chain(subject.anatomy.latency_bound.map(|it| ("latency", it))) {
+                    div.bars { @for Bound { name, cycles } in self.bars() {
                         span { (name) }
                         span.bar.most[name == bound.name] style={ "width:" (format!("{:.1}%", 100.0 * cycles / bound.cycles)) } {}
                         span.number { (self.rounded(cycles)) }

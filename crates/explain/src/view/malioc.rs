@@ -8,18 +8,32 @@ use crate::flow::{self, Flow};
 
 const SCHEMA_VERSION: u32 = 2;
 
-/// A pipeline's name, its display name, its description, and the units of which it is the busiest.
-type Pipeline = (&'static str, &'static str, &'static str, &'static [&'static str]);
+struct Pipeline {
+    name: &'static str,
+    display_name: &'static str,
+    /// Its cycles are those of the busiest of these.
+    units: &'static [&'static str],
+    description: &'static str,
+}
 
+#[rustfmt::skip]
 const PIPELINES: [Pipeline; 8] = [
-    ("arithmetic", "Arithmetic", "Tuples of arithmetic instructions.", &["Arithmetic"]),
-    ("arith_total", "Arithmetic", "The busiest of the three arithmetic pipes.", &["FMA", "CVT", "SFU"]),
-    ("arith_fma", "Arith FMA", "Floating-point multiplication and addition.", &["FMA"]),
-    ("arith_cvt", "Arith CVT", "Moves, conversions, comparisons and integer addition.", &["CVT"]),
-    ("arith_sfu", "Arith SFU", "Special functions, shifts and integer multiplication.", &["SFU"]),
-    ("load_store", "Load/Store", "Accesses to buffers, attributes and the stack.", &["Load/store"]),
-    ("varying", "Varying", "Interpolation of a fragment shader's inputs.", &["Varying"]),
-    ("texture", "Texture", "Lookups in textures.", &["Texture"]),
+    Pipeline { name: "arithmetic", display_name: "Arithmetic", units: &["Arithmetic"],
+               description: "Tuples of arithmetic instructions." },
+    Pipeline { name: "arith_total", display_name: "Arithmetic", units: &["FMA", "CVT", "SFU"],
+               description: "The busiest of the three arithmetic pipes." },
+    Pipeline { name: "arith_fma", display_name: "Arith FMA", units: &["FMA"],
+               description: "Floating-point multiplication and addition." },
+    Pipeline { name: "arith_cvt", display_name: "Arith CVT", units: &["CVT"],
+               description: "Moves, conversions, comparisons and integer addition." },
+    Pipeline { name: "arith_sfu", display_name: "Arith SFU", units: &["SFU"],
+               description: "Special functions, shifts and integer multiplication." },
+    Pipeline { name: "load_store", display_name: "Load/Store", units: &["Load/store"],
+               description: "Accesses to buffers, attributes and the stack." },
+    Pipeline { name: "varying", display_name: "Varying", units: &["Varying"],
+               description: "Interpolation of a fragment shader's inputs." },
+    Pipeline { name: "texture", display_name: "Texture", units: &["Texture"],
+               description: "Lookups in textures." },
 ];
 
 /// A Mali GPU.
@@ -34,12 +48,13 @@ pub struct MaliCore {
 
 impl MaliCore {
     fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
-        PIPELINES.iter().filter(|pipeline| self.units.contains(&pipeline.3[0]))
+        PIPELINES.iter().filter(|pipeline| self.units.contains(&pipeline.units[0]))
     }
 
     /// The report on a file: on the stage and the programs of its shader, or on why it does not compile.
     pub fn report(&self, file: &str, shader: Result<(&str, &[Anatomy]), &str>) -> String {
-        let describe = |it: &Pipeline| json!({ "description": it.2, "display_name": it.1, "name": it.0 });
+        let describe =
+            |it: &Pipeline| json!({ "description": it.description, "display_name": it.display_name, "name": it.name });
         let pipelines = Vec::from_iter(self.pipelines().map(describe));
         let stage = shader.map_or("unknown", |shader| shader.0);
         let mut entry = json!({
@@ -75,16 +90,16 @@ impl MaliCore {
     }
 
     fn variant(&self, name: &str, stage: &str, anatomy: &Anatomy) -> Value {
-        let pipelines = Vec::from_iter(self.pipelines().filter(|it| it.0 != "varying" || stage == "fragment"));
+        let pipelines = Vec::from_iter(self.pipelines().filter(|it| it.name != "varying" || stage == "fragment"));
         let cycles = |busy: &[f64]| {
             let busiest = |pipeline: &&Pipeline| {
-                let own = anatomy.units.iter().zip(busy).filter(|unit| pipeline.3.contains(unit.0));
+                let own = anatomy.units.iter().zip(busy).filter(|unit| pipeline.units.contains(unit.0));
                 // Arm's have single precision, which also hides the order of summing.
                 own.map(|unit| f64::from(*unit.1 as f32)).fold(0.0, f64::max)
             };
             let counts = Vec::from_iter(pipelines.iter().map(busiest));
             let most = counts.iter().copied().fold(0.0, f64::max);
-            let bound = pipelines.iter().zip(&counts).filter(|it| *it.1 == most).map(|it| it.0.0);
+            let bound = pipelines.iter().zip(&counts).filter(|(_, count)| **count == most).map(|(it, _)| it.name);
             json!({ "bound_pipelines": Vec::from_iter(bound), "cycle_count": counts })
         };
         let flow = Flow::new(anatomy);
@@ -92,7 +107,7 @@ impl MaliCore {
         let unbounded = json!({ "bound_pipelines": [null], "cycle_count": vec![Value::Null; pipelines.len()] });
         let performance = json!({
             "longest_path_cycles": if flow.loops.is_empty() { cycles(&flow.longest.busy) } else { unbounded },
-            "pipelines": Vec::from_iter(pipelines.iter().map(|pipeline| pipeline.0)),
+            "pipelines": Vec::from_iter(pipelines.iter().map(|pipeline| pipeline.name)),
             "shortest_path_cycles": cycles(&flow.shortest.busy),
             "total_cycles": cycles(&flow::busy(anatomy, 0..anatomy.instructions.len(), |_| 1.0)),
         });

@@ -16,7 +16,7 @@ use prismc_render::text::{counted, number};
 use crate::flow::Path;
 use crate::lines::{Holding, Note};
 use crate::source::Line;
-use crate::{Effect, Explanation, Subject};
+use crate::{Bound, Effect, Explanation, LATENCY, Subject};
 
 fn block_label(block: usize) -> String {
     format!("block{block}")
@@ -83,7 +83,7 @@ impl Explanation {
         let bound = self.bound();
         let (cycles, each) = (self.rounded(bound.cycles), self.subject.anatomy.cycles_per);
         match (bound.name, self.subject.anatomy.latency_bound) {
-            ("latency", _) => {
+            (LATENCY, _) => {
                 format!("Bound by latency: {cycles} cycles a {each}, since too few waves fit to hide it.")
             }
             (unit, Some(_)) => format!("Bound by the {unit} unit: {cycles} cycles a {each}."),
@@ -142,14 +142,18 @@ impl Explanation {
         runs(&holding.registers, self.subject.anatomy.files[0].prefix)
     }
 
-    /// The units that have any work, by index.
-    fn working_units(&self) -> Vec<usize> {
-        self.busy().iter().enumerate().filter(|unit| *unit.1 > 0.0).map(|unit| unit.0).collect()
+    /// What a chart of the bound shows: the units that have any work, and then latency.
+    fn bars(&self) -> Vec<Bound> {
+        let anatomy = &self.subject.anatomy;
+        let units = anatomy.units.iter().zip(self.busy()).map(|(&name, cycles)| Bound { name, cycles });
+        let latency = anatomy.latency_bound.map(|cycles| Bound { name: LATENCY, cycles });
+        units.filter(|unit| unit.cycles > 0.0).chain(latency).collect()
     }
 
     /// The headings, then the shortest path, the longest, and a turn of each loop.
     fn path_rows(&self) -> Vec<Vec<String>> {
-        let (units, names) = (self.working_units(), self.subject.anatomy.units);
+        let (names, total) = (self.subject.anatomy.units, self.busy());
+        let units = Vec::from_iter((0..names.len()).filter(|&unit| total[unit] > 0.0));
         let row = |name: String, path: &Path| {
             let busy = units.iter().map(|&unit| self.rounded(path.busy[unit]));
             Vec::from_iter([name, path.instructions.to_string()].into_iter().chain(busy))

@@ -3,7 +3,8 @@
 use prismc_render::Table;
 use prismc_render::text::{HEADING, printable};
 
-use crate::Explanation;
+use crate::source::Line;
+use crate::{Bound, Explanation};
 
 /// The most characters of a source line that are shown.
 const SOURCE_WIDTH: usize = 72;
@@ -13,8 +14,12 @@ fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(str::to_owned).into()
 }
 
-fn table(text_columns: usize, ends_with_text: bool, rows: Vec<Vec<String>>) -> String {
-    Table { text_columns, ends_with_text, rows }.to_string()
+fn table(text_columns: usize, rows: Vec<Vec<String>>) -> String {
+    Table::new(text_columns, rows).to_string()
+}
+
+fn numbers_between_texts(rows: Vec<Vec<String>>) -> String {
+    Table { text_columns: 1, ends_with_text: true, rows }.to_string()
 }
 
 impl Explanation {
@@ -29,7 +34,7 @@ impl Explanation {
         let mut text = heading(&printable(&title));
         let sections = [
             ("Bound", format!("{}\n{}", self.bound_sentence(), self.unit_bars())),
-            ("Paths, in cycles of each unit", table(1, false, self.path_rows())),
+            ("Paths, in cycles of each unit", table(1, self.path_rows())),
             ("Occupancy", format!("{}\n{}", self.occupancy_sentence(), self.spill_sentence())),
             ("Source lines", self.line_table()),
             ("Peak register pressure", format!("{}\n{}", printable(&self.peak_sentence()), self.peak_table())),
@@ -44,15 +49,14 @@ impl Explanation {
     }
 
     fn unit_bars(&self) -> String {
-        let (busy, most, anatomy) = (self.busy(), self.bound().cycles, &self.subject.anatomy);
-        let units = self.working_units().into_iter().map(|unit| (anatomy.units[unit], busy[unit]));
-        let rows = units.chain(anatomy.latency_bound.map(|cycles| ("latency", cycles))).map(|(name, cycles)| {
+        let most = self.bound().cycles;
+        let rows = self.bars().into_iter().map(|Bound { name, cycles }| {
             strings([name, &self.rounded(cycles), &"#".repeat((BAR_WIDTH * cycles / most).round() as usize)])
         });
-        table(1, true, rows.collect())
+        numbers_between_texts(rows.collect())
     }
 
-    fn source_text(&self, line: Option<crate::Line>) -> String {
+    fn source_text(&self, line: Option<Line>) -> String {
         let text = line.map_or("", |line| self.subject.source.text(line));
         match text.char_indices().nth(SOURCE_WIDTH) {
             Some((end, _)) => format!("{}...", &text[..end]),
@@ -76,7 +80,7 @@ impl Explanation {
             row.push(self.source_text(cost.line));
             row
         });
-        table(1, true, [headings].into_iter().chain(rows).collect())
+        numbers_between_texts([headings].into_iter().chain(rows).collect())
     }
 
     fn peak_table(&self) -> String {
@@ -86,15 +90,15 @@ impl Explanation {
             let source = self.source_text(holding.line.filter(|_| holding.variable.is_none()));
             strings([&name, &line, &self.holding_registers(holding), &source])
         });
-        table(4, false, [strings(["Variable", "Line", "Registers", ""])].into_iter().chain(rows).collect())
+        table(4, [strings(["Variable", "Line", "Registers", ""])].into_iter().chain(rows).collect())
     }
 
     fn effect_table(&self) -> String {
-        table(2, false, self.subject.effects.iter().map(|effect| strings([effect.pass, &effect.describe()])).collect())
+        table(2, self.subject.effects.iter().map(|effect| strings([effect.pass, &effect.describe()])).collect())
     }
 
     fn note_table(&self) -> String {
         let rows = self.notes.iter().map(|note| strings([&self.line_label(note.line), note.pass, &note.describe()]));
-        table(3, false, rows.collect())
+        table(3, rows.collect())
     }
 }
