@@ -10,6 +10,9 @@ use crate::graph::{Dest, Op, Operand, Row, Source};
 use crate::limits::Needs;
 use crate::lower::memory::table_word;
 
+/// Tables are laid out up to this many rows in all, far past the limit, so that the error can tell what a shader needs.
+const MOST_ROWS: usize = 4096;
+
 /// The rows of an array that lie in consecutive constant registers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Table {
@@ -70,7 +73,10 @@ impl Selector<'_> {
 
     /// The place in the graph of a copy of a table in which a channel has what `load` reads.
     fn table_with(&mut self, table: Table, channel: usize, load: Value) -> Result<usize> {
-        let refuse_if_hopeless = |constants| Needs { constants, ..Needs::default() }.check_bounds(self.graph.stage);
+        let refuse_if_hopeless = |constants| match constants {
+            ..=MOST_ROWS => Ok(()),
+            _ => Needs { constants, ..Needs::default() }.check_bounds(self.graph.stage),
+        };
         let taken: usize = self.graph.tables.iter().map(Vec::len).sum();
         refuse_if_hopeless(table.rows)?;
         let word = |row: u32| Some(self.word(load, table.var, table.offset + row * table.stride + 4 * channel as u32));
