@@ -150,7 +150,7 @@ pub enum Place {
     Bytes {
         /// The variable; offsets count from its start.
         var: Var,
-        /// Added to the offset operand, wrapping at 32 bits.
+        /// Added to the offset operand, wrapping at 32 bits. An operand that is itself negative may count as out of bounds.
         offset: u32,
         /// The sum is a multiple of this many bytes.
         align: u8,

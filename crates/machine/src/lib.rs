@@ -3,7 +3,6 @@
 pub mod abi;
 mod allocate;
 pub mod anatomy;
-mod bits;
 mod check;
 mod dead_code;
 mod demand;
@@ -28,7 +27,6 @@ pub mod trace;
 pub mod variables;
 mod verify;
 
-pub use bits::each_bit;
 pub use dead_code::remove_dead_code;
 pub use error::Error;
 pub use machine::{FileInfo, Machine, OccupancyStep, OpInfo, Registers, SpillArea};
@@ -37,6 +35,8 @@ pub use mir::{
     Value,
 };
 pub use pipeline::{Allocation, Options, Scheduled, Unscheduled};
+/// The numbers of the set bits of any small set, rising.
+pub use prismc_workload::lanes as each_bit;
 
 use pipeline::assign_registers;
 use verify::verify;

@@ -1,11 +1,16 @@
-//! Where the variables lie that a shader itself owns.
+//! Where the variables lie that a shader itself owns, and how many descriptors the others have.
 
 use prismc_ir::{IdVec, Shader, Space, Var};
 
 use crate::target::TargetError;
 
 /// The descriptors that a layout leaves room for in an array without a length.
-pub const RUNTIME_ARRAY_LENGTH: u32 = 64;
+const RUNTIME_ARRAY_LENGTH: u32 = 64;
+
+/// How many descriptors a variable gets.
+pub fn descriptor_count(shader: &Shader, var: Var) -> u32 {
+    shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(RUNTIME_ARRAY_LENGTH))
+}
 
 pub struct VariableLayout {
     /// The offset of each in shared memory, on the stack or in the constant data.

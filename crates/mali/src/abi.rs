@@ -12,6 +12,8 @@ use crate::isa::{Format, Op};
 
 /// The words of fast-access uniforms (FAU).
 pub const UNIFORM_WORDS: usize = 128;
+pub(crate) const MOST_INVOCATIONS: u32 = 1024;
+pub(crate) const MOST_SHARED_BYTES: u32 = 64 << 10;
 pub(crate) const DESCRIPTOR_BYTES: u32 = 32;
 /// The registers of a thread that has only 32.
 pub const HALF_THE_REGISTERS: u64 = 0xffff_0000_0000_ffff;

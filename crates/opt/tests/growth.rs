@@ -1,6 +1,6 @@
 //! Small shaders that must not take much time, memory or stack.
 
-use prismc_ir::{Limit, RegionKind, Shader};
+use prismc_ir::{RegionKind, Shader};
 use prismc_opt::subgroups::{self, Primitives};
 use prismc_opt::{Pass, PassSet, Settings, TargetOptions};
 
@@ -31,7 +31,7 @@ fn keeps_loop(body: &str, settings: &Settings) -> bool {
 #[test]
 fn instructions_that_cost_nothing_count_towards_the_limit_on_unrolling() {
     let mut settings = Settings::default();
-    settings.limits[Limit::Unrolling] = 20_000;
+    settings.limits.set("unrolling", 20_000).unwrap();
     let stays = |length: usize| {
         let chain = lines(length, |at| format!("%x{} = {} %x{at}", at + 1, ["fsat", "fneg"][at % 2]));
         keeps_loop(

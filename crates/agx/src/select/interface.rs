@@ -5,7 +5,7 @@ use std::ops::Range;
 use prismc_ir::{Dim, Function, IdVec, ImageKind, Op, Shader, Slot, Space, Stage, Type, Var};
 use prismc_machine::Operand;
 use prismc_machine::target::CodeSettings;
-use prismc_machine::variables::{RUNTIME_ARRAY_LENGTH, VariableLayout};
+use prismc_machine::variables::{VariableLayout, descriptor_count};
 use prismc_opt::preamble::{self, CostModel};
 use rustc_hash::FxHashMap;
 
@@ -197,6 +197,6 @@ fn binding_of(shader: &Shader, var: Var) -> PlacedBinding {
         _ => Descriptor::Sampled,
     };
     let prismc_ir::Binding { set, binding } = shader.vars[var].binding;
-    let count = shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(RUNTIME_ARRAY_LENGTH));
+    let count = descriptor_count(shader, var);
     PlacedBinding { set, binding, descriptor, count, offset: 0 }
 }

@@ -87,11 +87,11 @@ impl Exit {
 
 /// The steps that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
-    ("simplify-branches", "thread jumps, and drop branches that skip only a few instructions"),
-    ("tidy-masks", "drop dead scalar code, and write exec directly"),
-    ("shorten", "pick the shortest encoding of each instruction"),
-    ("combine-dpp", "fold DPP moves into the instructions that use them"),
-    ("form-clauses", "keep neighbouring loads together with s_clause"),
+    ("simplify-branches", "Thread jumps, and drop branches that skip only a few instructions"),
+    ("tidy-masks", "Drop dead scalar code, and write exec directly"),
+    ("shorten", "Pick the shortest encoding of each instruction"),
+    ("combine-dpp", "Fold DPP moves into the instructions that use them"),
+    ("form-clauses", "Keep neighbouring loads together with s_clause"),
 ];
 
 /// Runs the steps after lowering.

@@ -28,9 +28,9 @@ const COMPACT: &str = "compact";
 
 /// The steps that can be turned off, with what each does.
 pub const PASSES: &[(&str, &str)] = &[
-    (FILL_STALLS, "reorder allocated instructions to cover the latency of each (Intel)"),
-    (SCOREBOARD, "wait for a message only when something depends on it"),
-    (COMPACT, "encode instructions in 8 bytes where the hardware's tables allow (Intel)"),
+    (FILL_STALLS, "Reorder allocated instructions to cover the latency of each (Intel)"),
+    (SCOREBOARD, "Wait for a message only when something depends on it"),
+    (COMPACT, "Encode instructions in 8 bytes where the hardware's tables allow (Intel)"),
 ];
 
 /// What [`emit`] takes.

@@ -1,9 +1,9 @@
 //! How a message names a variable's surface or sampler: by its entry in a table, or by a handle.
 
 use prismc_ir::{Value, Var};
+use prismc_machine::variables::descriptor_count;
 
 use super::Selector;
-use super::placement::descriptor_count;
 use super::source::{Source, int, payload};
 use crate::abi::{Descriptor, Placement, SAMPLER_TABLE, Uniform};
 use crate::isa::{Op, Surface, Type};

@@ -114,7 +114,7 @@ impl Interface {
                     .max()
                     .map_or(0, |axis| u32::from(axis) + 1),
             }),
-            Stage::Fragment => StageAbi::Fragment(fragment_inputs(&survey)?),
+            Stage::Fragment => StageAbi::Fragment(fragment_inputs(shader, &survey)?),
             _ => StageAbi::Vertex(vertex_abi(&survey)?),
         };
         let mut metadata = Metadata::new(gpu, gpu.native_width(), stage);

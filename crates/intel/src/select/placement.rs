@@ -1,7 +1,7 @@
 //! Gives each binding in use its entries of a table, or its bindless handles once the table is full.
 
 use prismc_ir::{IdVec, Shader, Space, Var};
-use prismc_machine::variables::RUNTIME_ARRAY_LENGTH;
+use prismc_machine::variables::descriptor_count;
 use rustc_hash::FxHashMap;
 
 use crate::abi::{Descriptor, Descriptors, PlacedBinding, Placement, Uniform};
@@ -10,11 +10,6 @@ use crate::abi::{Descriptor, Descriptors, PlacedBinding, Placement, Uniform};
 pub(super) struct Placements {
     pub surfaces: IdVec<Var, Option<Placement>>,
     pub samplers: IdVec<Var, Option<Placement>>,
-}
-
-/// How many descriptors a variable gets.
-pub(super) fn descriptor_count(shader: &Shader, var: Var) -> u32 {
-    shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(RUNTIME_ARRAY_LENGTH))
 }
 
 impl Placements {

@@ -4,7 +4,7 @@ use prismc_ir::{
     Builtin, Dim, Function, IdVec, ImageKind, Interpolation, IoLeaf, MemTypeKind, Op, Shader, Slot, Space, Stage, Var,
 };
 use prismc_machine::target::CodeSettings;
-use prismc_machine::variables::{RUNTIME_ARRAY_LENGTH, VariableLayout};
+use prismc_machine::variables::{VariableLayout, descriptor_count};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Result, unsupported};
@@ -14,7 +14,6 @@ use crate::backend::IDVS;
 use crate::backend::uniforms::Uniforms;
 use crate::isa::Architecture;
 
-const MOST_SHARED_BYTES: u64 = 64 << 10;
 const MOST_STACK_BYTES: u64 = 1 << 20;
 const MOST_SETS: u32 = 32;
 /// What a handle has room for.
@@ -51,7 +50,11 @@ impl Interface {
             order.extend(vars.into_iter().flatten().filter(|&var| !std::mem::replace(&mut used[var], true)));
         });
         let variables = VariableLayout::new(shader, |var| used[var]);
-        variables.check(MOST_SHARED_BYTES, MOST_STACK_BYTES)?;
+        variables.check(MOST_SHARED_BYTES.into(), MOST_STACK_BYTES)?;
+        let (invocations, most) = (shader.invocations(), MOST_INVOCATIONS);
+        if invocations > most {
+            return unsupported(format!("a workgroup of {invocations} invocations (the limit is {most})"));
+        }
         let stage = match shader.stage {
             Stage::Compute => StageAbi::Compute(ComputeAbi {
                 workgroup_size: shader.workgroup_size,
@@ -133,7 +136,7 @@ fn place_descriptors(shader: &Shader, used: &[Var], architecture: Architecture) 
     let mut placed: Vec<PlacedBinding> = Vec::new();
     for (var, in_set) in declared.into_iter().map(|var| (var, true)).chain(copied.into_iter().map(|var| (var, false))) {
         let prismc_ir::Binding { set, binding } = shader.vars[var].binding;
-        let count = shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(RUNTIME_ARRAY_LENGTH));
+        let count = descriptor_count(shader, var);
         for descriptor in descriptors_of(shader, var) {
             let table = match descriptor {
                 _ if in_set => Table::Set(set),

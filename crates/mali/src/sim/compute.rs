@@ -4,10 +4,8 @@ use prismc_machine::sim::{PrivateMemory, Word, local_id, workgroups};
 
 use super::program::Loaded;
 use super::{Result, Run, fault};
-use crate::abi::ComputeAbi;
+use crate::abi::{ComputeAbi, MOST_INVOCATIONS, MOST_SHARED_BYTES};
 
-const MOST_INVOCATIONS: u32 = 1024;
-const MOST_SHARED_BYTES: u32 = 64 << 10;
 /// Two registers with the local id in 16-bit numbers, three with the workgroup's id, and three with the global id.
 const FIRST_ID: usize = 55;
 

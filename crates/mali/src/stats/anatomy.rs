@@ -9,12 +9,11 @@ use prismc_machine::{Reg, each_bit};
 
 use super::cycles::{self, Pipe};
 use super::{Measured, named_registers};
-use crate::abi::StageAbi;
+use crate::abi::{MOST_SHARED_BYTES, StageAbi};
 use crate::backend::description::register_of;
 use crate::isa::{Architecture, Condition, Inst, Name, Program, Source, Written, control_text};
 
 const REGISTERS: u8 = 64;
-const SHARED_BYTES: u32 = 32 << 10;
 
 /// The pipes that cycles are counted in.
 pub fn unit_names(architecture: Architecture) -> &'static [&'static str] {
@@ -169,7 +168,7 @@ impl Measured<'_> {
                 code_bytes: self.code_bytes(),
                 scratch_bytes: metadata.map(|metadata| metadata.stack_bytes),
                 shared_bytes: metadata.map(|_| compute.map_or(0, |abi| abi.shared_bytes)),
-                available_shared_bytes: SHARED_BYTES,
+                available_shared_bytes: MOST_SHARED_BYTES,
                 workgroup_size: compute.map(|abi| abi.workgroup_size),
             },
             profile: Some(self.profile()),

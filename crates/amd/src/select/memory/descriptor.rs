@@ -1,7 +1,7 @@
 //! Loads descriptors where they are first needed, and keeps the recent ones.
 
 use prismc_ir::{Block, Dim, MemTypeKind, Shader, Space, Value, Var, Variable};
-use prismc_machine::variables::RUNTIME_ARRAY_LENGTH;
+use prismc_machine::variables::descriptor_count;
 use prismc_machine::{Kind, Operand};
 use smallvec::{SmallVec, smallvec};
 
@@ -32,7 +32,7 @@ pub(in crate::select) fn descriptor_layout(shader: &Shader) -> DescriptorLayout 
             MemTypeKind::SampledImage(_) => DescriptorKind::CombinedImageSampler,
             _ => DescriptorKind::Sampler,
         };
-        let count = shader.descriptor_array(var).map_or(1, |(_, length)| length.unwrap_or(RUNTIME_ARRAY_LENGTH));
+        let count = descriptor_count(shader, var);
         abi::Binding { set: variable.binding.set, binding: variable.binding.binding, kind, count }
     }))
 }

@@ -1,6 +1,6 @@
 //! A fragment's inputs, and the ways in which it stops being covered.
 
-use prismc_ir::{Builtin, Derivative, Interpolation, Sampling, Slot, Value};
+use prismc_ir::{Builtin, Derivative, Interpolation, Sampling, Shader, Slot, Space, Value};
 use prismc_machine::select::is_nearly_last;
 use prismc_machine::{self as machine, Constraint, Kind, Reg};
 
@@ -36,15 +36,18 @@ fn barycentrics(interpolation: Interpolation) -> PixelInput {
     if interpolation == Interpolation::NoPerspective { PixelInput::Linear } else { PixelInput::Perspective }
 }
 
-pub(in crate::select) fn fragment_inputs(survey: &Survey) -> Result<FragmentAbi> {
+pub(in crate::select) fn fragment_inputs(shader: &Shader, survey: &Survey) -> Result<FragmentAbi> {
     let writes = |builtin| survey.outputs.contains(&Slot::Builtin(builtin, 0));
+    // Cull distances follow all of the previous stage's clip distances, whose number the declaration repeats.
+    let inputs = shader.vars.pairs().filter(|(_, variable)| variable.space == Space::Input);
+    let declared = inputs.filter_map(|(var, _)| shader.io_leaves(var)).flatten().map(|leaf| leaf.slot);
     let mut abi = FragmentAbi {
         runs_helpers: survey.reads_other_lanes,
         discards: survey.discards,
         has_depth: writes(Builtin::FragDepth),
         has_stencil: writes(Builtin::FragStencilRef),
         has_sample_mask: writes(Builtin::SampleMask),
-        clip_distances: length_of(Builtin::ClipDistance, survey.inputs.iter().map(|input| input.0)),
+        clip_distances: length_of(Builtin::ClipDistance, declared.chain(survey.inputs.iter().map(|input| input.0))),
         ..FragmentAbi::default()
     };
     for &input in &survey.inputs {

@@ -22,6 +22,9 @@ impl Selector<'_> {
         if access.get(ImageArg::Lod).is_some_and(|level| self.func.constant(level) != Some(0)) {
             return unsupported("a level of a storage image");
         }
+        if access.get(ImageArg::Offset).is_some() {
+            return unsupported("an offset into a texel buffer");
+        }
         let data = Vec::from_iter([ImageArg::Data, ImageArg::Comparator].into_iter().flat_map(|arg| access.get(arg)));
         match access.op.kind {
             ImageKind::Write => {
