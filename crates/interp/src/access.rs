@@ -51,6 +51,11 @@ pub(crate) fn atomic_result(atomic: AtomicOp, scalar: Scalar, old: u64, data: u6
     eval::scalar(alu, scalar, scalar, [old, data, 0, 0])
 }
 
+/// In memory, any word but 0 is true.
+fn loaded(word: Word, scalar: Scalar) -> Word {
+    Word { bits: if scalar == Scalar::Bool { (word.bits != 0).into() } else { word.bits & scalar.mask() }, ..word }
+}
+
 impl Executor<'_> {
     pub fn load(&mut self, value: Value, place: Place) -> Result<(), RunError> {
         let (scalar, active) = (self.scalar(value), self.subgroup.active);
@@ -58,7 +63,7 @@ impl Executor<'_> {
             let size = scalar.bytes() as usize;
             self.for_each_private(fixed, value, |subgroup, offset, column, lane| {
                 let word = subgroup.private.read(offset, size);
-                subgroup.registers.set(column, lane, Word { bits: word.bits & scalar.mask(), ..word });
+                subgroup.registers.set(column, lane, loaded(word, scalar));
             });
             return Ok(());
         }
@@ -67,7 +72,7 @@ impl Executor<'_> {
         let first = active.trailing_zeros() as usize;
         let reading = if is_same_for_all { 1 << first } else { active };
         self.for_each_location(value, place, value, reading, |this, location, component, lane| {
-            let word = this.read(location, scalar, lane);
+            let word = loaded(this.read(location, scalar, lane), scalar);
             this.set(value, component, lane, word);
             Ok(())
         })?;

@@ -10,6 +10,9 @@ use prismc_workload::{
 use crate::storage::{Word, lanes_below};
 use crate::subgroup::Executor;
 
+/// The layers that Vulkan promises a framebuffer. There are fewer viewports.
+const LAYERS: u32 = 256;
+
 /// The word of an [`Outcome`](prismc_workload::Outcome) that a shader's output slot stands for.
 pub fn output_of(shader: &Shader, slot: Slot) -> Option<Output> {
     Some(match slot {
@@ -95,6 +98,11 @@ impl Executor<'_> {
                     );
                 }
             }
+        }
+        // Nothing says where such a primitive goes, and hardware packs both indices into a few bits of one word.
+        let indices = [Output::Layer, Output::ViewportIndex];
+        if indices.iter().any(|index| outputs.get(index).is_some_and(|&index| index >= LAYERS)) {
+            outputs.retain(|output, _| !indices.contains(output));
         }
         outputs
     }
