@@ -14,9 +14,3 @@ function sortBy(heading) {
 for (const heading of document.querySelectorAll("table.sortable th")) {
     heading.addEventListener("click", () => sortBy(heading));
 }
-
-// Shows the one of a group of panels that has this id.
-function showPanel(id) {
-    const panel = document.getElementById(id);
-    panel.parentElement.querySelectorAll(":scope > .panel").forEach(other => other.hidden = other !== panel);
-}

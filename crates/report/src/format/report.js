@@ -1,3 +1,8 @@
+// Shows the one of a group of panels that has this id.
+function showPanel(id) {
+    const panel = document.getElementById(id);
+    panel.parentElement.querySelectorAll(":scope > .panel").forEach(other => other.hidden = other !== panel);
+}
 
 for (const row of document.querySelectorAll(".statistics tbody tr")) {
     row.addEventListener("click", () => {
