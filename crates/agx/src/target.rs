@@ -99,8 +99,6 @@ impl Executable for Binary {
             outputs.entry(Output::PointSize).and_modify(clamp);
             outputs.entry(Output::Stencil).and_modify(|stencil| *stencil &= 0xffff);
         }
-        for invocation in &mut outcome.invocations {
-            invocation.take_if(|outputs| outputs.remove(&Output::SampleMask).is_some_and(|mask| mask & 1 == 0));
-        }
+        outcome.apply_sample_mask();
     }
 }

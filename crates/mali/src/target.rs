@@ -123,6 +123,7 @@ impl Executable for Binary {
             to_window_coordinates(outputs);
             outputs.entry(Output::PointSize).and_modify(|size| *size = rounded_to_half(*size));
         }
+        outcome.apply_sample_mask();
     }
 }
 

@@ -21,13 +21,17 @@ impl Outcome {
     /// Reduces fragment outputs to what reaches a single-sampled framebuffer, and so to what a device can report: depth
     /// is clamped, the stencil reference keeps 8 bits, and a sample mask without sample 0 discards the pixel.
     pub fn apply_fragment_tests(&mut self) {
-        for invocation in &mut self.invocations {
-            let Some(outputs) = invocation else { continue };
+        self.apply_sample_mask();
+        for outputs in self.invocations.iter_mut().flatten() {
             outputs.entry(Output::Depth).and_modify(|depth| *depth = f32::from_bits(*depth).clamp(0.0, 1.0).to_bits());
             outputs.entry(Output::Stencil).and_modify(|stencil| *stencil &= 0xff);
-            if outputs.remove(&Output::SampleMask).is_some_and(|mask| mask & 1 == 0) {
-                *invocation = None;
-            }
+        }
+    }
+
+    /// Removes each sample mask, and with it the pixel if it lacks sample 0.
+    pub fn apply_sample_mask(&mut self) {
+        for invocation in &mut self.invocations {
+            invocation.take_if(|outputs| outputs.remove(&Output::SampleMask).is_some_and(|mask| mask & 1 == 0));
         }
     }
 }
