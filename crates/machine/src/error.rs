@@ -20,6 +20,9 @@ pub enum Error {
         /// The [`crate::FileInfo::name`] of the lane file.
         file: &'static str,
     },
+    /// The sets of live temporaries would take too much memory.
+    #[error("too many temporaries are live across too many blocks")]
+    TooMuchLive,
     /// The checker found that the allocated code differs from the input: a fault in this crate.
     #[error("wrong register allocation: {0}")]
     Miscompiled(String),

@@ -6,9 +6,11 @@
 
 use crate::demand::{Demand, Effect};
 use crate::edges::{Edge, runs};
-use crate::{BlockId, Function, Graph, InstId, Operand, Registers, Temp};
+use crate::{BlockId, Error, Function, Graph, InstId, Operand, Registers, Temp};
 
 const NONE: u32 = u32::MAX;
+/// In the sets at the ends of all blocks, which grow with the square of a shader's size. This many take about 400 MB.
+const MOST_MEMBERS: usize = 1 << 24;
 
 pub(crate) struct Liveness {
     /// Without the block's own phis.
@@ -100,7 +102,7 @@ fn find_mentions<Op: Copy>(func: &Function<Op>, registers: &Registers) -> (Vec<M
 }
 
 /// The temporaries that are live into and out of each block.
-fn find_sets<Op: Copy>(func: &Function<Op>, registers: &Registers) -> [Sets; 2] {
+fn find_sets<Op: Copy>(func: &Function<Op>, registers: &Registers) -> Result<[Sets; 2], Error> {
     let (mentions, defined_in) = find_mentions(func, registers);
     // By block: the latest temporary that it was found to define, to have live at its start and at its end.
     let [mut defines, mut at_start, mut at_end] = [(); 3].map(|()| vec![NONE; func.blocks.len()]);
@@ -118,6 +120,9 @@ fn find_sets<Op: Copy>(func: &Function<Op>, registers: &Registers) -> [Sets; 2] 
             live_in.push((block, temp));
             for &pred in func[block].preds(graph) {
                 if std::mem::replace(&mut at_end[pred.index()], index) != index {
+                    if live_out.len() == MOST_MEMBERS {
+                        return Err(Error::TooMuchLive);
+                    }
                     live_out.push((pred, temp));
                     if defines[pred.index()] != index && defined_in[temp.index()] != pred.0 {
                         waiting.push(pred);
@@ -126,13 +131,13 @@ fn find_sets<Op: Copy>(func: &Function<Op>, registers: &Registers) -> [Sets; 2] 
             }
         }
     }
-    [live_in, live_out].map(|pairs| Sets::new(func.blocks.len(), &pairs))
+    Ok([live_in, live_out].map(|pairs| Sets::new(func.blocks.len(), &pairs)))
 }
 
 impl Liveness {
     /// Computes the sets and the demand, and marks the operands and results that [die](Operand::dies).
-    pub fn compute<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> Liveness {
-        let [live_in, live_out] = find_sets(func, registers);
+    pub fn compute<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> Result<Liveness, Error> {
+        let [live_in, live_out] = find_sets(func, registers)?;
         let mut liveness = Liveness {
             live_in,
             live_out,
@@ -145,7 +150,7 @@ impl Liveness {
         for block in func.block_ids() {
             liveness.update_block(func, registers, block);
         }
-        liveness
+        Ok(liveness)
     }
 
     /// The highest demand anywhere.

@@ -42,7 +42,7 @@ pub(crate) fn assign_registers<M: Machine>(
     options: &Options,
     observe: &mut dyn FnMut(&str, &Function<M::Op>),
 ) -> Result<Allocation, Error> {
-    let scheduled = Unscheduled::new(func, machine.registers()).schedule(func, machine, options)?;
+    let scheduled = Unscheduled::new(func, machine.registers())?.schedule(func, machine, options)?;
     observe("schedule", func);
     scheduled.assign_registers(func, machine, observe)
 }
@@ -51,8 +51,8 @@ pub(crate) fn assign_registers<M: Machine>(
 pub struct Unscheduled(Liveness);
 
 impl Unscheduled {
-    pub fn new<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> Self {
-        Self(Liveness::compute(func, registers))
+    pub fn new<Op: Copy>(func: &mut Function<Op>, registers: &Registers) -> Result<Self, Error> {
+        Liveness::compute(func, registers).map(Self)
     }
 
     /// The most units of each file that the present order needs at once.

@@ -261,6 +261,7 @@ impl From<Error> for TargetError {
     fn from(error: Error) -> Self {
         match error {
             Error::TooManySpills { .. } => Self::unsupported("a shader with this many uniform values live at once"),
+            Error::TooMuchLive => Self::unsupported("a shader with this many values live across this many blocks"),
             _ => Self::Internal(error.to_string()),
         }
     }

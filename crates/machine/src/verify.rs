@@ -29,7 +29,7 @@ pub(crate) fn verify<M: Machine>(func: &Function<M::Op>, machine: &M) -> Result<
         }
     }
     // A use that its definition does not dominate is live all the way back to a block without predecessors.
-    let liveness = Liveness::compute(&mut func.clone(), registers);
+    let liveness = Liveness::compute(&mut func.clone(), registers)?;
     for block in func.block_ids() {
         if let Some(temp) = liveness.live_in(block).find(|&temp| func[block].preds(registers.graph(temp)).is_empty()) {
             let graph = registers.graph(temp);

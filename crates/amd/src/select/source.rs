@@ -1,6 +1,7 @@
 //! Folds what a vector instruction's sources can do for free: negate, take the absolute value, pick a byte or a half.
 
 use prismc_ir::{Alu, Op as IrOp, Type, Value};
+use prismc_machine::select::MOST_MODIFIERS;
 use prismc_machine::{InstId, Operand};
 use smallvec::SmallVec;
 
@@ -42,14 +43,15 @@ impl<'a> Selector<'a> {
 
     pub(super) fn signed(&self, value: Value) -> Signed {
         let mut signed = Signed { value, neg: false, abs: false };
-        loop {
+        for _ in 0..MOST_MODIFIERS {
             match self.func[signed.value].op {
                 IrOp::Alu(Alu::FNeg) => signed.neg ^= !signed.abs,
                 IrOp::Alu(Alu::FAbs) => signed.abs = true,
-                _ => return signed,
+                _ => break,
             }
             signed.value = self.func.args(signed.value)[0];
         }
+        signed
     }
 
     /// Where an 8- or 16-bit value can be read without extracting it.

@@ -140,7 +140,7 @@ impl Compiler<'_> {
             self.observe(pass, function, &unbounded);
         }
         settings.preset_phis(function, &unbounded);
-        let unscheduled = Unscheduled::new(function, unbounded.registers());
+        let unscheduled = Unscheduled::new(function, unbounded.registers())?;
         let demand = unscheduled.demand();
         // The thread's files get a share of what is spare, so that their loads and constants can come early.
         let spare = Gpu::REGISTERS.saturating_sub(room.registers_for(demand));

@@ -3,12 +3,15 @@
 use prismc_ir::{Alu, Op as IrOp, Scalar, Value};
 use prismc_machine::BlockId;
 
+use super::Selector;
 use super::alu::integer_type;
 use super::build::{Span, form};
 use super::source::{Source, int};
 use super::values::Words;
-use super::{LONGEST_CHAIN, Selector};
 use crate::isa::{Condition, Inst, Op, Operand, Place, Predicate, Type};
+
+/// How many negations or joined comparisons one test looks through. Code that was not optimized can have any number.
+const LONGEST_CHAIN: u32 = 4;
 
 /// The flag with a bit for each lane that is still a covered pixel, in a shader that needs one.
 pub(super) const COVERED: u8 = 0;

@@ -44,10 +44,6 @@ pub(crate) use interface::Interface;
 pub(crate) const PUSH_UNIFORMS: &str = "push-uniforms";
 pub(crate) const COMBINE_TEXEL_FETCHES: &str = "combine-texel-fetches";
 
-/// How many negations, absolute values or joined comparisons one instruction looks through. Code that was not optimized
-/// can have any number in a row.
-const LONGEST_CHAIN: u32 = 4;
-
 /// Where values are kept that are the same for all lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Uniforms {

@@ -16,6 +16,10 @@ pub use uses::Uses;
 
 use crate::target::TargetError;
 
+/// How many negations, absolute values and widenings one source looks through. Only unsimplified code has more, and
+/// without a bound a long chain with a user at each link would take quadratic time.
+pub const MOST_MODIFIERS: u32 = 8;
+
 pub type Result<T> = std::result::Result<T, TargetError>;
 
 pub fn unsupported<T>(what: impl Into<String>) -> Result<T> {

@@ -62,12 +62,12 @@ pub(crate) fn spill<M: Machine>(
             continue;
         }
         if info.graph == Graph::Wave && broadcast_phi_operands(func, registers, file) {
-            *liveness = Liveness::compute(func, registers);
+            *liveness = Liveness::compute(func, registers)?;
         }
         let mut memory_phis = evict::spill_file(func, machine, liveness, file, budget)?;
-        *liveness = Liveness::compute(func, registers);
+        *liveness = Liveness::compute(func, registers)?;
         if remove_needless(func, machine, file) {
-            *liveness = Liveness::compute(func, registers);
+            *liveness = Liveness::compute(func, registers)?;
         }
         let (slots, stored) = slots::assign(func, file, &mut memory_phis);
         (spills.slots[file.index()], spills.stored[file.index()]) = (slots, stored);

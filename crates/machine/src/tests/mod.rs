@@ -56,7 +56,7 @@ fn share_caught(damage: impl Fn(&mut Function<Op>, InstId) -> bool) -> f64 {
     for seed in 0..200 {
         let input = generate(&toy, seed);
         let mut func = input.clone();
-        let mut liveness = Liveness::compute(&mut func, &toy.registers);
+        let mut liveness = Liveness::compute(&mut func, &toy.registers).unwrap();
         let budget = Budget::new(&func, &toy.registers);
         let spills = spill(&mut func, &toy, &mut liveness, &budget).unwrap();
         let units = budget.units_for(&func, liveness.demand());
@@ -117,7 +117,7 @@ fn the_checker_catches_a_load_that_passes_a_store() {
     let input = out.finish();
     let mut func = input.clone();
     func.blocks[0].insts.reverse();
-    let liveness = Liveness::compute(&mut func, &toy.registers);
+    let liveness = Liveness::compute(&mut func, &toy.registers).unwrap();
     let used = allocate(&mut func, &toy.registers, &liveness, [8, 8, 0, 0]).unwrap();
     let error = check(&input, &func, &toy, &Default::default(), used).unwrap_err();
     assert!(error.to_string().ends_with("it has passed an instruction that it depends on"), "{error}");

@@ -2,15 +2,12 @@
 
 use prismc_ir::{Alu, Op as IrOp, Scalar, Type, Value, eval};
 use prismc_machine::Operand;
+use prismc_machine::select::MOST_MODIFIERS;
 
 use super::Selector;
 use super::values::Part;
 use crate::backend::given::{as_int, int};
 use crate::isa::{Number, Swizzle, View, valhall};
-
-/// How many negations, absolute values and widenings one source looks through. Only unsimplified code has more, and
-/// without a bound a long chain with a user at each link would take quadratic time.
-const MOST_MODIFIERS: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Source {

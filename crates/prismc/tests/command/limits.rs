@@ -147,3 +147,47 @@ fn passes_add_few_levels_of_nesting() {
     let deepest = text.lines().map(|line| (line.len() - line.trim_start().len()) / 2).max().unwrap();
     assert!((40..200).contains(&deepest), "{deepest}");
 }
+
+/// The targets, one for each selector.
+const FAMILIES: &str = "-t rdna2 -t mali-g52 -t mali-g610 -t xe2 -t agx";
+
+#[test]
+fn chains_of_negations_keep_their_meaning_in_little_time() {
+    for (links, command) in [(11, "check"), (12, "check"), (60_000, "stats")] {
+        let link = |at: usize| format!("%x{0}: f32 = fneg %x{at}\n%c{0}: bool = not %c{at}", at + 1);
+        let text = format!(
+            "prismc-ir 1\ncompute \"main\" workgroup(1, 1, 1)\n@data = storage {{f32, f32}} binding(0, 0)
+            %x0: f32 = load @data[0]\n%y: f32 = load @data[1]\n%c0: bool = flt %x0, %y\n{}
+            %sum: f32 = fadd %x{links}, %y\n%chosen: f32 = select %c{links}, %sum, %x0\nstore @data[1], %chosen\nreturn",
+            lines(links, link)
+        );
+        let folder = Folder::with(&[("chain.ir", &text)]);
+        let ran = folder.shell(&format!("ulimit -t 20; prismc {command} {FAMILIES} --disable optimization chain.ir"));
+        assert_eq!(ran.code, 0, "{}{}", ran.stdout, ran.stderr);
+    }
+}
+
+#[test]
+fn many_values_across_many_blocks_are_refused_in_bounded_memory() {
+    let loads = lines(4000, |at| format!("uint v{at} = atomicAdd(data[id], {at}u);"));
+    let branches = lines(4000, |at| format!("if (x > {at}u) x = atomicAdd(data[1], v{at});"));
+    let folder = Folder::with(&[("live.comp", &compute("", &(loads + &branches)))]);
+    folder.refuses("compile -t agx live.comp", "this many values live across this many blocks");
+}
+
+#[test]
+fn r500_refuses_what_would_grow_without_bound() {
+    let term = |at: usize| format!("%x{} = iadd %x{}, %x{at}", at + 2, at + 1);
+    let fibonacci = format!(
+        "prismc-ir 1\nvertex \"main\"\n@where = input f32 location(0)\n@size = output f32 builtin(point_size)
+        @rows = uniform {{[f32; 4000 stride(16)]}} binding(0, 0)
+        %where: f32 = load @where[]\n%x0: i32 = ftos %where\n%x1 = imul %x0, %x0\n{}
+        %row: f32 = load bytes(@rows, 0, 4)[0, %x70]\nstore @size[], %row\nreturn",
+        lines(69, term)
+    );
+    let product =
+        format!("uniform mat4 a, b; attribute vec4 v; void main() {{ gl_Position = a{} * v; }}", " * b".repeat(1000));
+    let folder = Folder::with(&[("stride.ir", &fibonacci), ("product.vert", &product)]);
+    folder.refuses("compile -t r500 stride.ir", "not supported on r500");
+    folder.refuses("compile -t r500 product.vert", "not supported on r500");
+}

@@ -2,6 +2,7 @@
 
 use prismc_ir::{Alu, Derivative, Type, Value};
 use prismc_machine::Operand;
+use prismc_machine::select::MOST_MODIFIERS;
 
 use super::Test;
 use crate::backend::description::{Operation, state};
@@ -9,9 +10,6 @@ use crate::backend::given::Given;
 use crate::isa::{Field, FloatCondition, Logic, Op, Opcode};
 use crate::select::Selector;
 use crate::select::values::{Source, halves, int};
-
-/// How many operations a source looks through. Code that is not optimized may have chains of any length.
-const MOST_ABSORBED: usize = 8;
 
 fn sign_bit(halves: u8) -> u32 {
     1 << (16 * halves - 1)
@@ -48,7 +46,7 @@ impl Selector<'_> {
     /// A float source, with the changes of sign and the widening that it absorbs.
     pub(in crate::select) fn float(&mut self, mut value: Value) -> Source {
         let (mut absolute, mut negate) = (false, false);
-        for _ in 0..MOST_ABSORBED {
+        for _ in 0..MOST_MODIFIERS {
             value = match self.alu_of(value) {
                 Some((Alu::FNeg, &[inner])) => {
                     negate ^= !absolute;

@@ -1,6 +1,7 @@
 //! Pairs of 16-bit values in one register.
 
 use prismc_ir::{Alu, Op as IrOp, Type, Value};
+use prismc_machine::select::MOST_MODIFIERS;
 use prismc_machine::{Constraint, Kind, Operand};
 
 use crate::backend::vgprs;
@@ -55,7 +56,8 @@ impl Selector<'_> {
     /// Each half of a packed source can be negated, and can be either half of one register.
     fn pair_source(&mut self, mut value: Value, index: usize, mods: &mut Modifiers) -> Operand {
         let mut negated = [false; 2];
-        while let Some(&[inner]) = self.func.alu_args(value, Alu::FNeg) {
+        for _ in 0..MOST_MODIFIERS {
+            let Some(&[inner]) = self.func.alu_args(value, Alu::FNeg) else { break };
             (value, negated) = (inner, negated.map(|neg| !neg));
         }
         let args = self.func.args(value);

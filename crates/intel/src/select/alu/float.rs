@@ -1,17 +1,18 @@
 //! Float arithmetic.
 
 use prismc_ir::{Alu, Interpolation, Op as IrOp, Slot, Stage, Value};
+use prismc_machine::select::MOST_MODIFIERS;
 
 use super::float_type;
 use crate::isa::{Condition, Inst, Math, Op};
+use crate::select::Selector;
 use crate::select::build::form;
 use crate::select::source::Source;
-use crate::select::{LONGEST_CHAIN, Selector};
 
 impl Selector<'_> {
     /// A float, with the negations and absolute values before it as modifiers.
     pub(in crate::select) fn float_source(&self, value: Value) -> Source {
-        self.with_modifiers(value, LONGEST_CHAIN)
+        self.with_modifiers(value, MOST_MODIFIERS)
     }
 
     fn with_modifiers(&self, value: Value, most: u32) -> Source {
