@@ -64,6 +64,7 @@ impl Liveness {
                 count: 0,
                 effects: Vec::new(),
             },
+            open_loops: 0,
             unvisited: func.insts.len(),
             work: Vec::new(),
             private_stores: Vec::new(),
@@ -109,6 +110,8 @@ struct Solver<'a> {
     is_scalar: bool,
     shrink: bool,
     live: Liveness,
+    /// How many loops are round the place that the search for roots has reached.
+    open_loops: u32,
     /// The values below this number are still to be visited, with all the channels that they have by then.
     unvisited: usize,
     /// Other values with the channels that have just become live, and whether they are the value's first.
@@ -128,10 +131,13 @@ impl Solver<'_> {
                 Op::Region(region) => {
                     self.live.jumps[region].inst = value;
                     let region_data = &func.regions[region];
+                    let loops = u32::from(region_data.kind == RegionKind::Loop);
+                    self.open_loops += loops;
                     for (index, &arm) in region_data.arms.iter().enumerate() {
                         self.live.jumps[region].open_arm = index;
                         self.find_roots(arm, value);
                     }
+                    self.open_loops -= loops;
                     if self.keep_all {
                         region_data.params.iter().chain(&region_data.results).for_each(|&phi| self.need_all(phi));
                     }
@@ -153,7 +159,9 @@ impl Solver<'_> {
             }
             // On a scalar target most vectors are only bundles that a sweep has left behind, and no instructions.
             let is_bundle = self.is_scalar && inst.op == Op::Vec;
-            if (self.keep_all && !is_bundle) || inst.flags.contains(Flags::VOLATILE) {
+            // A loop may be waiting for another invocation's write.
+            let may_poll = self.open_loops > 0 && inst.flags.contains(Flags::COHERENT) && !inst.op.has_side_effects();
+            if (self.keep_all && !is_bundle) || may_poll || inst.flags.contains(Flags::VOLATILE) {
                 self.need_all(value);
             }
         }
