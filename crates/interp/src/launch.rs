@@ -1,7 +1,7 @@
 //! Fills subgroups with invocations and runs them in the order that all software executors keep.
 
-use prismc_ir::{Block, IdVec, MemoryKinds};
-use prismc_workload::{Launch, Outputs, Pixel, RunError, lanes, workgroups};
+use prismc_ir::{Block, Builtin, Function, IdVec, MemoryKinds, Op, Slot};
+use prismc_workload::{Launch, Output, Outputs, Pixel, RunError, lanes, workgroups};
 
 use crate::memory::Memory;
 use crate::program::Program;
@@ -50,7 +50,7 @@ fn draw_lanes(
     progress: &mut Progress,
     entries: &[Option<usize>],
 ) -> Result<(), RunError> {
-    let mut subgroup = Subgroup::new(program);
+    let (mut subgroup, has_mask) = (Subgroup::new(program), writes_sample_mask(program));
     for (index, entries) in entries.chunks(program.subgroup_size).enumerate() {
         subgroup.reset(program, [0; 3], index * program.subgroup_size, entries.len());
         subgroup.helpers = lanes(subgroup.launched).filter(|&lane| entries[lane].is_none()).map(|lane| 1 << lane).sum();
@@ -61,14 +61,24 @@ fn draw_lanes(
             if has_lane(executor.subgroup.helpers | executor.subgroup.discarded, lane) {
                 continue;
             }
-            if has_lane(executor.subgroup.lost, lane) {
+            let outputs = executor.take_outputs(lane);
+            // Without its mask, nothing says whether the pixel survives.
+            if has_lane(executor.subgroup.lost, lane) || (has_mask && !outputs.contains_key(&Output::SampleMask)) {
                 executor.progress.lost_invocations.push(entry);
             } else {
-                executor.progress.invocations[entry] = Some(executor.take_outputs(lane));
+                executor.progress.invocations[entry] = Some(outputs);
             }
         }
     }
     Ok(())
+}
+
+fn writes_sample_mask(program: &Program) -> bool {
+    let mask = Slot::Builtin(Builtin::SampleMask, 0);
+    let mut written = program.leaves.pairs().filter(|&(var, _)| program.written[var]).flat_map(|(_, leaves)| leaves);
+    let mut writes = written.any(|leaf| leaf.slot == mask);
+    program.func.walk(Function::BODY, &mut |value| writes |= program.func[value].op == Op::Output(mask));
+    writes
 }
 
 /// Runs one workgroup. `idle` holds finished subgroups, whose registers are used again.

@@ -121,6 +121,9 @@ impl Deviation {
             Lod::Level(level) => *level = self.shift(site(value, LOD), *level, LOD_FRACTION_ERROR),
             Lod::Gradients { bias, .. } => *bias = self.shift(site(value, LOD), *bias, LOD_ERROR),
         }
+        if lookup.min_lod.fract().abs() > 0.0 {
+            lookup.min_lod = self.shift(site(value, LOD), lookup.min_lod, LOD_FRACTION_ERROR);
+        }
         Some(lookup)
     }
 
