@@ -70,8 +70,8 @@ pub(super) enum Key {
     /// Up to four words as one operand.
     Tuple([Option<machine::Value>; 4]),
     Sum([machine::Value; 2]),
-    /// A base address plus an offset.
-    Address([machine::Value; 2]),
+    /// A base address, by its first and its last operand, plus an offset.
+    Address([machine::Value; 3]),
     /// The address of a buffer's byte, from its descriptor and the offset.
     BufferByte([machine::Value; 2]),
     /// Words of a descriptor: the set, their offset for the first element, their count, and the element.

@@ -101,7 +101,7 @@ impl Selector<'_> {
         let sources = if offset == int(0) {
             base.into()
         } else {
-            self.once(Key::Address([base[0].value(), offset.value()]), sum)
+            self.once(Key::Address([base[0], base[base.len() - 1], offset].map(|it| it.value())), sum)
         };
         Address { op: op.at(own), sources }
     }
