@@ -4,7 +4,7 @@
 mod fragment;
 mod vertex;
 
-use prismc_ir::{Builtin, Function, IdVec, Interpolation, Op as IrOp, Sampling, Shader, Slot, Stage, Value};
+use prismc_ir::{Builtin, Function, IdVec, Interpolation, Op as IrOp, Sampling, Shader, Slot, Space, Stage, Value};
 use prismc_machine::Operand;
 use prismc_machine::select::{Uses, harms_discarded_lane};
 use rustc_hash::FxHashMap;
@@ -38,6 +38,10 @@ impl Varying {
     }
 }
 
+fn is_per_sample(slot: Slot, sampling: Sampling) -> bool {
+    sampling == Sampling::Sample || matches!(slot, Slot::Builtin(Builtin::SampleId | Builtin::SamplePosition, _))
+}
+
 /// What the stage's code must know ahead of the walk.
 #[derive(Default)]
 pub(super) struct Usage {
@@ -59,6 +63,11 @@ impl Usage {
         if shader.stage == Stage::Compute {
             return usage;
         }
+        // An input asks for it even if optimization has left no read of it.
+        let inputs = shader.vars.pairs().filter(|(_, variable)| variable.space == Space::Input);
+        let mut leaves = inputs.filter_map(|(var, _)| shader.io_leaves(var)).flatten();
+        usage.per_sample =
+            shader.stage == Stage::Fragment && leaves.any(|leaf| is_per_sample(leaf.slot, leaf.sampling));
         shader.func.walk(Function::BODY, &mut |value| {
             top = if uses[value].block == Function::BODY { value } else { top };
             match shader.func[value].op {
@@ -66,8 +75,7 @@ impl Usage {
                 IrOp::Input(slot, interpolation, sampling) => {
                     let (varying, component) = Varying::of(slot, interpolation, sampling);
                     *usage.components.entry(varying).or_default() |= 1 << component;
-                    usage.per_sample |= sampling == Sampling::Sample
-                        || matches!(slot, Slot::Builtin(Builtin::SampleId | Builtin::SamplePosition, _));
+                    usage.per_sample |= is_per_sample(slot, sampling);
                 }
                 IrOp::Discard | IrOp::Demote => usage.last_discard = Some(top),
                 IrOp::Output(Slot::Builtin(Builtin::FragDepth | Builtin::FragStencilRef, _)) => {
