@@ -108,7 +108,7 @@ fn effects(opcode: Opcode, mods: &Modifiers) -> (u8, u8) {
     };
     match opcode.format() {
         format if format.is_valu() => (0, 0),
-        _ if opcode.has(Traits::STORE | Traits::ATOMIC) => (space, space),
+        _ if opcode.has(Traits::STORE | Traits::ATOMIC) || mods.has(Flags::ORDERED) => (space, space),
         _ if opcode.has(Traits::LOAD) => {
             (if space == state::MEMORY && mods.has(Flags::PRIVATE) { 0 } else { space }, 0)
         }

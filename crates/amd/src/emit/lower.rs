@@ -115,7 +115,7 @@ impl Lowering<'_> {
             _ => info.srcs.len(),
         };
         let mut inst = Inst::new(opcode, &[], &[]).with(mods);
-        inst.mods.flags.remove(Flags::REMOVABLE);
+        inst.mods.flags.remove(Flags::REMOVABLE | Flags::ORDERED);
         for result in results.iter().take(defs) {
             // A compare-and-swap is tied to both its data operands, and overwrites only the first.
             let written = opcode.has(Traits::ATOMIC).then(|| opcode.memory_result_size(&mods)).flatten();

@@ -39,6 +39,8 @@ bitflags::bitflags! {
         /// Not encoded: the instruction runs in all lanes. `emit` switches them on round each run of such
         /// instructions, whose VGPR results must be reserved registers.
         const WHOLE_WAVE = 1 << 18;
+        /// Not encoded: a volatile or atomic load, which keeps its place and happens even if unread.
+        const ORDERED = 1 << 19;
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) fn select(shader: &Shader, wave: WaveSize) -> Result<Selection> {
         metadata,
         outputs: Vec::new(),
         quad_origins: Vec::new(),
+        slopes: Vec::new(),
         reduction_registers: [None; 2],
         divergence: &divergence,
         usage: &usage,
@@ -85,6 +86,8 @@ struct Selector<'a> {
     /// The outputs so far; they are exported together at the end.
     outputs: Vec<(prismc_ir::Slot, Value)>,
     quad_origins: Vec<(subgroup::Origin, machine::Operand)>,
+    /// For interpolation at an offset: how each of the two weights changes along x and along y.
+    slopes: Vec<(prismc_ir::Interpolation, [[machine::Operand; 2]; 2])>,
     /// The VGPRs that reductions of one and of two words write in all lanes, reserved on first use.
     reduction_registers: [Option<machine::Reg>; 2],
 }

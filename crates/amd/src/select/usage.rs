@@ -1,8 +1,8 @@
 //! What selection must know ahead of its walk: how values are used, where jumps go, and what memory is touched.
 
 use prismc_ir::{
-    Alu, Block, Divergence, Function, IdVec, Op, Place, RegionId, RegionKind, Scalar, Shader, Signature, Slot, Space,
-    SubgroupOp, Value, Var,
+    Alu, Block, Divergence, Function, IdVec, Interpolation, Op, Place, RegionId, RegionKind, Sampling, Scalar, Shader,
+    Signature, Slot, Space, SubgroupOp, Value, Var,
 };
 use prismc_machine::select::{Uses, harms_discarded_lane};
 
@@ -45,6 +45,8 @@ pub(super) struct Usage {
     pub last_quad_use: Option<Value>,
     /// A discarded lane cannot stay on as a helper: before the helpers end, it could hang, fault or be seen.
     pub stops_discarded_lanes: bool,
+    /// The kinds of interpolation that are done at an offset.
+    pub at_offsets: Vec<Interpolation>,
     /// There is a discard or a demotion.
     pub discards: bool,
     /// Some value is a float of 16 or 64 bits.
@@ -64,6 +66,7 @@ impl Usage {
             first_write: None,
             last_quad_use: None,
             stops_discarded_lanes: false,
+            at_offsets: Vec::new(),
             discards: false,
             rounds_16_or_64: false,
         };
@@ -218,7 +221,12 @@ impl Scan<'_> {
             usage.first_write.get_or_insert(self.outermost_loop.unwrap_or(value));
         }
         let reads_quad = matches!(op, Op::Subgroup(SubgroupOp::QuadBroadcast | SubgroupOp::QuadSwap(_)))
-            || matches!(op, Op::Input(_, _, prismc_ir::Sampling::AtOffset));
+            || matches!(op, Op::Input(_, _, Sampling::AtOffset));
+        if let Op::Input(_, interpolation, Sampling::AtOffset) = op
+            && !usage.at_offsets.contains(&interpolation)
+        {
+            usage.at_offsets.push(interpolation);
+        }
         if reads_quad || op.takes_derivatives() {
             usage.last_quad_use = Some(self.top);
         }

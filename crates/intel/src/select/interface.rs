@@ -33,6 +33,7 @@ pub(crate) struct Interface {
     pub(super) divergence: OnceCell<Divergence>,
     pub(super) pushed: Pushed,
     pub(super) placements: Placements,
+    pub(super) inputs: Vec<Input>,
     /// Whether a fragment shader keeps the covered pixels in a flag.
     pub(super) tracks_coverage: bool,
     /// The kinds of memory that it writes.
@@ -136,6 +137,7 @@ impl Interface {
             divergence: OnceCell::new(),
             pushed,
             placements,
+            inputs: survey.inputs,
             tracks_coverage,
             written: survey.written,
         })

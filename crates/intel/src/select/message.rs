@@ -16,7 +16,7 @@ use crate::Gpu;
 
 use crate::backend::description::{LANES, Operation, lanes, rows, state};
 use crate::backend::partition::widest_part;
-use crate::isa::{Inst, Lengths, Message, Op, Operand, Predicate, Region, Send, Surface, Type};
+use crate::isa::{Inst, Lengths, Lsc, Message, Op, Operand, Predicate, Region, Send, Surface, Type, Typed};
 
 /// The bits of a descriptor with the indices of a surface and a sampler.
 const INDEX_BITS: u32 = 0xfff;
@@ -40,7 +40,7 @@ impl Envelope {
 
     /// Whether others can see what it does. A volatile load has `writes` only to keep its place, and helpers need its result.
     fn has_effect(&self) -> bool {
-        let is_load = matches!(self.message, Message::Lsc(lsc) if lsc.access.is_load());
+        let is_load = matches!(self.message, Message::Lsc(Lsc { access, .. }) | Message::Typed(Typed { access, .. }) if access.is_load());
         !is_load && self.writes & (state::MEMORY | state::OUTPUTS) != 0
     }
 }

@@ -101,6 +101,7 @@ pub(crate) fn select(
         control: control::Control::new(),
         flag: flag::Flag::new(interface.tracks_coverage),
         pixel_inputs: Vec::new(),
+        slopes: Vec::new(),
         outputs: Vec::new(),
         keeps_denormals: false,
         halts: false,
@@ -132,6 +133,8 @@ struct Selector<'a> {
     flag: flag::Flag,
     /// The components of each [`PixelInput`] of the shader.
     pixel_inputs: Vec<((PixelInput, u32), Source)>,
+    /// For interpolation at an offset: how each of the two barycentrics changes along x and along y.
+    slopes: Vec<(PixelInput, [[Source; 2]; 2])>,
     /// The outputs so far; they are written together at the end.
     outputs: Vec<(Slot, Source)>,
     keeps_denormals: bool,

@@ -73,7 +73,11 @@ impl Selector<'_> {
             None => (op, NOTHING.into()),
         };
         let sources = [heap, texture, int(0), self.tuple(&place).into(), level, NOTHING.into()];
-        let operation = Operation::reading(op, if is_storage { state::MEMORY } else { 0 });
+        let keeps_place = is_storage && self.is_coherent(access.value);
+        let operation = if keeps_place { Operation::writing } else { Operation::reading }(
+            op,
+            if is_storage { state::MEMORY } else { 0 },
+        );
         let texel = self.compute(operation, 2 * mask.count_ones() as u8, &sources);
         Ok(self.spread(texel, mask))
     }

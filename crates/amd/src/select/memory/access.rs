@@ -125,6 +125,12 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn order_flag(&self, load: Value) -> Flags {
+        let inst = &self.func[load];
+        let is_ordered = inst.flags.contains(IrFlags::VOLATILE) || inst.op.has_side_effects();
+        if is_ordered { Flags::ORDERED } else { Flags::empty() }
+    }
+
     /// The scalar cache does not see vector stores, so it serves only memory that this shader has not written. A
     /// `readonly` buffer is no exception: another binding may be the same memory.
     fn suits_scalar_cache(&self, load: Value, place: Place) -> bool {
@@ -148,6 +154,7 @@ impl Selector<'_> {
             Base::Lds | Base::Scratch => Flags::empty(),
             _ => self.load_flags(value, place.var()),
         };
+        let flags = flags | self.order_flag(value);
         let is_in_one_word = address.align >= 4 || address.offset == int(0);
         if let (Base::Buffer(base) | Base::Pointer(base), true) = (address.base, is_in_one_word)
             && self.suits_scalar_cache(value, place)

@@ -239,7 +239,7 @@ impl Selector<'_> {
                 self.read_texel(
                     value,
                     pick(buffer, [image_load, image_load_mip]),
-                    mods.with(flags),
+                    mods.with(flags | self.order_flag(value)),
                     channels,
                     &sources,
                 );

@@ -162,8 +162,32 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// Later, a neighbour in another branch may have reused the registers of its weights.
+    pub(super) fn measure_slopes(&mut self) {
+        for &interpolation in &self.usage.at_offsets {
+            let Some(weights) = self.weights(interpolation, Sampling::Center) else { continue };
+            let axes = [Derivative::XCoarse, Derivative::YCoarse];
+            let slopes = weights.map(|weight| axes.map(|axis| self.difference(weight, axis, v_sub_f32)));
+            self.slopes.push((interpolation, slopes));
+        }
+    }
+
     /// The weights of the second and third vertex, or none for a flat input.
     fn barycentrics(&mut self, value: Value, interpolation: Interpolation, sampling: Sampling) -> Option<[Operand; 2]> {
+        let mut weights = self.weights(interpolation, sampling)?;
+        if sampling == Sampling::AtOffset {
+            let offsets = [0, 1].map(|axis| self.operand(self.func.args(value)[axis]));
+            let measured = self.slopes.iter().find(|known| known.0 == interpolation);
+            for (weight, slopes) in weights.iter_mut().zip(measured.expect("the prologue has measured them").1) {
+                *weight = self.valu(v_fma_f32, &[slopes[0], offsets[0], *weight]);
+                *weight = self.valu(v_fma_f32, &[slopes[1], offsets[1], *weight]);
+            }
+        }
+        Some(weights)
+    }
+
+    /// The same before any offset.
+    fn weights(&mut self, interpolation: Interpolation, sampling: Sampling) -> Option<[Operand; 2]> {
         use PixelInputs as P;
         let [sample, center, centroid] = match interpolation {
             Interpolation::Flat => return None,
@@ -176,17 +200,7 @@ impl Selector<'_> {
             // The pipeline has one sample, which is at the centre.
             Sampling::Center | Sampling::AtSample | Sampling::AtOffset => center,
         };
-        let mut weights = [0, 1].map(|index| self.pixel_input(input, index));
-        if sampling == Sampling::AtOffset {
-            let offsets = [0, 1].map(|axis| self.operand(self.func.args(value)[axis]));
-            for weight in &mut weights {
-                let slopes =
-                    [Derivative::XCoarse, Derivative::YCoarse].map(|axis| self.difference(*weight, axis, v_sub_f32));
-                *weight = self.valu(v_fma_f32, &[slopes[0], offsets[0], *weight]);
-                *weight = self.valu(v_fma_f32, &[slopes[1], offsets[1], *weight]);
-            }
-        }
-        Some(weights)
+        Some([0, 1].map(|index| self.pixel_input(input, index)))
     }
 
     fn interpolate(&mut self, varying: Varying, channel: u8, weights: Option<[Operand; 2]>) -> Result<Operand> {

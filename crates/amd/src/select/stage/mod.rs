@@ -49,6 +49,7 @@ impl Selector<'_> {
             }
             _ => {
                 self.begin_helpers();
+                self.measure_slopes();
                 Ok(())
             }
         }

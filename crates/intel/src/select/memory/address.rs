@@ -1,6 +1,6 @@
 //! The surfaces and addresses of accesses.
 
-use prismc_ir::{Place, Space, Value, VarFlags};
+use prismc_ir::{Flags, Place, Space, Value, VarFlags};
 
 use crate::Gpu;
 use crate::abi::{SCRATCH_SURFACE, Uniform};
@@ -66,7 +66,10 @@ impl Selector<'_> {
         let (offset, constant) = (self.word(args[1]), constant.wrapping_add(self.interface.variables.bases[var]));
         Ok(match self.shader.vars[var].space {
             Space::Uniform | Space::Constant => Location::new(self.bind(var, Some(args[0])), offset, constant, 0),
-            Space::Storage if self.shader.vars[var].flags.contains(VarFlags::READ_ONLY | VarFlags::RESTRICT) => {
+            Space::Storage
+                if self.shader.vars[var].flags.contains(VarFlags::READ_ONLY | VarFlags::RESTRICT)
+                    && !self.func[value].flags.intersects(Flags::COHERENT | Flags::VOLATILE) =>
+            {
                 Location::new(self.bind(var, Some(args[0])), offset, constant, 0)
             }
             Space::Storage => Location::new(self.bind(var, Some(args[0])), offset, constant, state::MEMORY),

@@ -99,7 +99,22 @@ impl<'a> Selector<'a> {
             let covered = payload(self.metadata.covered_pixels(half.into()), Type::Uw);
             self.issue(Operation { writes: state::COVERAGE, ..copy.into() }, &[covered]);
         }
+        self.measure_slopes();
         gathered
+    }
+
+    /// Later, some lanes of a quad may be in another branch.
+    fn measure_slopes(&mut self) {
+        for &(_, interpolation, sampling) in &self.interface.inputs {
+            let input = barycentrics(interpolation);
+            let is_needed = sampling == Sampling::AtOffset && self.fragment().inputs.contains(input);
+            if is_needed && self.slopes.iter().all(|known| known.0 != input) {
+                let (centres, axes) =
+                    ([0, 1].map(|index| self.pixel_input(input, index)), [Derivative::XCoarse, Derivative::YCoarse]);
+                let slopes = centres.map(|centre| axes.map(|axis| self.derivative(centre, Type::F, axis)));
+                self.slopes.push((input, slopes));
+            }
+        }
     }
 
     fn pixel_input(&self, input: PixelInput, component: u32) -> Source {
@@ -138,13 +153,10 @@ impl<'a> Selector<'a> {
             if attribute.is_flat {
                 return Some(origin);
             }
-            let [i, j] = [0, 1].map(|axis| {
-                let centre = self.pixel_input(barycentrics(interpolation), axis);
-                if sampling == Sampling::AtOffset {
-                    self.at_offset(centre, self.func.args(value))
-                } else {
-                    centre.typed(Type::F)
-                }
+            let input = barycentrics(interpolation);
+            let [i, j] = [0, 1].map(|index| match sampling {
+                Sampling::AtOffset => self.at_offset(input, index, self.func.args(value)),
+                _ => self.pixel_input(input, index).typed(Type::F),
             });
             let partial = self.alu(Op::Mad, Type::F, &[origin, along_i, i]);
             return Some(self.float_result(value, Op::Mad, &[partial, along_j, j]));
@@ -178,14 +190,13 @@ impl<'a> Selector<'a> {
         })
     }
 
-    fn at_offset(&mut self, centre: Source, offsets: &[Value]) -> Source {
-        [Derivative::XCoarse, Derivative::YCoarse].into_iter().zip(offsets).fold(
-            centre.typed(Type::F),
-            |sum, (axis, &offset)| {
-                let slope = self.derivative(centre, Type::F, axis);
-                self.alu(Op::Mad, Type::F, &[sum, slope, self.float_source(offset)])
-            },
-        )
+    fn at_offset(&mut self, input: PixelInput, index: u32, offsets: &[Value]) -> Source {
+        let measured = self.slopes.iter().find(|known| known.0 == input).expect("they were measured at the start");
+        let (centre, slopes) = (self.pixel_input(input, index).typed(Type::F), measured.1[index as usize]);
+        slopes
+            .into_iter()
+            .zip(offsets)
+            .fold(centre, |sum, (slope, &offset)| self.alu(Op::Mad, Type::F, &[sum, slope, self.float_source(offset)]))
     }
 
     pub(in crate::select) fn is_helper(&mut self) -> Source {

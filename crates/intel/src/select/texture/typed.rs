@@ -1,6 +1,6 @@
 //! Storage images. The hardware converts their formats.
 
-use prismc_ir::{ImageArg, ImageKind};
+use prismc_ir::{Flags, ImageArg, ImageKind};
 
 use super::Access;
 use crate::Gpu;
@@ -42,6 +42,7 @@ impl Selector<'_> {
         };
         let (bound, count) = (self.bind(image.op.image, image.get(ImageArg::ImageIndex)), wanted.count_ones() as u8);
         let (surface, gpu, cache) = (bound.surface, self.gpu, self.cache_policy(image.value));
+        let keeps_place = image.op.kind.writes() || self.func[image.value].flags.contains(Flags::VOLATILE);
         let envelope = |group: u8| {
             let message = match gpu {
                 Gpu::Dg2 => Message::Typed(Typed {
@@ -53,7 +54,7 @@ impl Selector<'_> {
                 }),
                 Gpu::Xe2 => Message::Lsc(Lsc { cache, ..Lsc::new(Unit::Typed, access, surface) }),
             };
-            Envelope::new(message, bound, state::MEMORY, if image.op.kind.writes() { state::MEMORY } else { 0 })
+            Envelope::new(message, bound, state::MEMORY, if keeps_place { state::MEMORY } else { 0 })
         };
         let results = if gpu == Gpu::Dg2 && self.width > 8 {
             self.send_in_slices(8, envelope, None, ([&coordinates, &data], Type::Ud), (1 << count) - 1)

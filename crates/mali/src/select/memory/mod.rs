@@ -24,6 +24,11 @@ pub(super) fn access_type(bytes: u32) -> Ty {
 }
 
 impl Selector<'_> {
+    /// A volatile load counts as writing what it reads, so that it keeps its place and happens even if unread.
+    pub(super) fn writes_of_load(&self, load: Value, reads: u8) -> u8 {
+        if self.func[load].flags.contains(Flags::VOLATILE) { reads } else { 0 }
+    }
+
     fn space(&self, place: Place) -> Space {
         place.var().map_or(Space::Storage, |var| self.shader.vars[var].space)
     }
@@ -63,7 +68,7 @@ impl Selector<'_> {
             _ => (0, count),
         };
         let reads = self.state_of(value, place);
-        let writes = if self.func[value].flags.contains(Flags::VOLATILE) { reads } else { 0 };
+        let writes = self.writes_of_load(value, reads);
         let mut words = Words::from_elem(Operand::undef(1), count.into());
         let widest = self.widest_access(place);
         for start in (0..end).step_by(widest) {

@@ -52,7 +52,9 @@ impl Selector<'_> {
                     (_, true) => self.at_texel(access, Op::untyped(Name::LoadTexel).with(access.format())),
                     _ => self.at_texel(access, Op::untyped(Name::LoadAttributeTexel).with(access.format())),
                 };
-                let operation = Operation { reads: self.buffer_state(value), ..op.with_components(count).into() };
+                let reads = self.buffer_state(value);
+                let operation =
+                    Operation { reads, writes: self.writes_of_load(value, reads), ..op.with_components(count).into() };
                 let texel = self.compute(operation, count, &sources);
                 let mut words = self.split(texel);
                 words.resize(4, Operand::undef(1));
