@@ -158,7 +158,12 @@ impl EntryPoint<'_> {
         let mut variants = Vec::new();
         for pass in Pass::of([target].into_iter()) {
             let options = options.unwatched().disable(pass.name())?;
-            let without = self.generate(&self.lower(target, shader.clone(), &options)?, &options)?;
+            let without = match self.lower(target, shader.clone(), &options).and_then(|it| self.generate(&it, &options))
+            {
+                // The shader fits the target only with this pass, so there is nothing to compare with.
+                Err(error) if error.is_unsupported() => continue,
+                other => other?,
+            };
             variants.extend((without.code() != compiled.code()).then_some((pass, without)));
         }
         let (path, remarks) = (&self.source.path, remarks.into_vec());
