@@ -49,7 +49,7 @@ impl Registers {
 
     /// The graph along which a temporary is live.
     #[inline]
-    pub fn graph(&self, temp: Temp) -> Graph {
+    pub(crate) fn graph(&self, temp: Temp) -> Graph {
         self.file(temp.file()).graph
     }
 
@@ -115,7 +115,7 @@ impl FileInfo {
     }
 
     /// Whether `size` units from `reg` on are all special.
-    pub fn is_special(&self, reg: Reg, size: u8) -> bool {
+    pub(crate) fn is_special(&self, reg: Reg, size: u8) -> bool {
         (0..size).all(|unit| self.special.contains(&reg.offset(unit.into())))
     }
 

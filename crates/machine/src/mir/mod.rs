@@ -82,7 +82,7 @@ pub enum Graph {
 
 impl Graph {
     /// Both graphs.
-    pub const BOTH: [Graph; 2] = [Graph::Lane, Graph::Wave];
+    pub(crate) const BOTH: [Graph; 2] = [Graph::Lane, Graph::Wave];
 }
 
 /// The parts of a block, in their order. Only the body is scheduled.
