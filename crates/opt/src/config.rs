@@ -1,5 +1,7 @@
 //! What one step of the pipeline works with.
 
+use std::cell::Cell;
+
 use prismc_ir::Flags;
 
 use crate::{Pass, PassSet, Remarks, TargetOptions};
@@ -26,6 +28,14 @@ pub(crate) enum Effort {
     Everything,
 }
 
+/// How far lowering may grow a shader. It can turn one instruction into hundreds.
+#[derive(Debug)]
+pub(crate) struct Room {
+    pub instructions: usize,
+    /// A sweep has left out the rest of the shader, which must then be refused.
+    pub ran_out: Cell<bool>,
+}
+
 /// What a sweep or a pass may do.
 #[derive(Clone, Copy, Debug)]
 pub struct Config<'a> {
@@ -36,12 +46,21 @@ pub struct Config<'a> {
     /// The freedoms that rules may use, where an instruction has them.
     pub(crate) freedoms: Flags,
     pub(crate) remarks: Option<&'a Remarks>,
+    pub(crate) room: Option<&'a Room>,
 }
 
 impl<'a> Config<'a> {
     /// For a sweep that simplifies everything.
     pub fn new(target: &'a TargetOptions, disabled: PassSet, phase: Phase) -> Self {
-        Self { target, disabled, phase, effort: Effort::Everything, freedoms: Flags::FREEDOMS, remarks: None }
+        Self {
+            target,
+            disabled,
+            phase,
+            effort: Effort::Everything,
+            freedoms: Flags::FREEDOMS,
+            remarks: None,
+            room: None,
+        }
     }
 
     /// Whether `pass` is turned on.

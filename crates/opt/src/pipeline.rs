@@ -3,6 +3,7 @@
 use prismc_ir::{Flags, Function, Limit, Op, Shader, Slot};
 
 use crate::config::Effort;
+use crate::config::Room;
 use crate::lower::{self};
 use crate::passes::{
     dead_code, flatten, forward, fuse_fma, hoist, narrow, nest, pack_pairs, promote, regroup, sink, unroll,
@@ -55,7 +56,10 @@ pub fn lower(
     if settings.exact_floats {
         shader.func.make_exact();
     }
+    let growth = settings.limits[Limit::Inlining] as usize;
+    let room = Room { instructions: shader.func.insts.len() + growth, ran_out: false.into() };
     let mut pipeline = Pipeline::new(shader, target, settings, Phase::Early);
+    pipeline.config.room = Some(&room);
     pipeline.step("the lowering of switches and outputs", &[], |shader, _| lower::prepare(shader))?;
     pipeline.pass(Pass::PromoteVariables, |shader, _| promote::run(shader));
     pipeline.step("the lowering of inputs", SWEEP, lower::inputs);
@@ -80,6 +84,10 @@ pub fn lower(
     pipeline.pass(Pass::NarrowRelaxed, narrow::run);
     pipeline.pass(Pass::PackPairs, pack_pairs::run);
     pipeline.finish();
+    if room.ran_out.get() {
+        let what = format!("a shader that lowering grows by more than {growth} instructions (the limit `inlining`)");
+        return Err(Error::Unsupported(what));
+    }
     lower::helper_input::read_first(shader);
     Ok(())
 }

@@ -20,7 +20,7 @@ use crate::{Pass, Remarks};
 
 /// Returns whether anything changed.
 pub(crate) fn run(shader: &mut Shader) -> bool {
-    let Some(slots) = Slots::find(shader) else { return false };
+    let Some(slots) = Slots::find(shader).filter(|slots| !is_too_wide(&shader.func, slots)) else { return false };
     let mut func = std::mem::take(&mut shader.func);
     let mut renamer = Renamer {
         shader,
@@ -38,6 +38,31 @@ pub(crate) fn run(shader: &mut Shader) -> bool {
     func.blocks[Function::BODY].splice(0..0, prologue);
     shader.func = func;
     true
+}
+
+/// Each jump would get an operand for each slot that its region carries, which can be the square of the shader's size.
+fn is_too_wide(func: &Function, slots: &Slots) -> bool {
+    let most_operands = (1 << 18) + 8 * func.insts.len();
+    if slots.slots.len() * func.insts.len() <= most_operands {
+        return false;
+    }
+    let mut jumps = IdVec::filled(func.regions.len(), 0);
+    func.walk(Function::BODY, &mut |value| {
+        if let Op::Exit(region) | Op::Continue(region) = func[value].op {
+            jumps[region] += 1;
+        }
+    });
+    let mut seen_in = vec![None; slots.slots.len()];
+    let operands = slots.spans.pairs().map(|(region, span)| {
+        let is_carried = |&&index: &&u32| {
+            let slot = &slots.slots[index as usize];
+            seen_in[index as usize].replace(region) != Some(region)
+                && slot.born < span.start
+                && slot.last_read > span.start
+        };
+        jumps[region] * slots.stores[span.stores.clone()].iter().filter(is_carried).count()
+    });
+    operands.sum::<usize>() > most_operands
 }
 
 /// Says which accesses keep local variables in memory, once nothing more will be promoted.

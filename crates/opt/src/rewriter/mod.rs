@@ -112,6 +112,10 @@ impl Rewriter<'_> {
         let mut args = Values::new();
         self.out.builder.reserve(old.blocks[block].len());
         for &value in &old.blocks[block] {
+            if let Some(room) = self.out.config.room.filter(|room| self.out.func().insts.len() > room.instructions) {
+                room.ran_out.set(true);
+                return End::Unreachable;
+            }
             let inst = &old[value];
             match inst.op {
                 Op::Exit(region) => return self.jump(Label::Exit(region), value),

@@ -191,3 +191,34 @@ fn r500_refuses_what_would_grow_without_bound() {
     folder.refuses("compile -t r500 stride.ir", "not supported on r500");
     folder.refuses("compile -t r500 product.vert", "not supported on r500");
 }
+
+#[test]
+fn lowering_stops_at_the_limit_on_inlining() {
+    let divisions =
+        "i64vec4 wide = i64vec4(x); for (int i = 0; i < 2; i++) wide = wide.yzwx / (wide + data[i]); x = uint(wide.x);";
+    let text =
+        compute("", divisions).replacen('\n', "\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n", 1);
+    let folder = Folder::with(&[("divide.comp", &text)]);
+    folder.output("compile -t rdna2 divide.comp");
+    for target in ["rdna2", "mali-g52", "xe2", "agx"] {
+        let line = format!("compile -t {target} divide.comp --limit inlining=100");
+        folder.refuses(&line, "lowering grows by more than 100 instructions (the limit `inlining`)");
+    }
+}
+
+#[test]
+fn a_large_variable_stays_in_memory_round_many_jumps() {
+    let declarations = "struct Wide { uint words[512]; }; layout(binding = 1) buffer More { Wide more[]; };";
+    let jumps = lines(1000, |at| format!("if (data[id] == x + {at}u) break;"));
+    let body = format!("Wide wide = more[0]; for (;;) {{ {jumps} wide = more[x++]; }} more[1] = wide;");
+    let folder = Folder::with(&[("wide.comp", &compute(declarations, &body))]);
+    assert!(folder.output("opt -O --emit ir wide.comp -o -").contains("= local "));
+}
+
+#[test]
+fn a_shader_that_fits_only_thanks_to_a_pass_is_explained() {
+    let body = "uint sparse[20000]; sparse[5] = x; if (x > 1u) sparse[19999] = id; x = sparse[5] * sparse[19999];";
+    let folder = Folder::with(&[("sparse.comp", &compute("", body))]);
+    folder.refuses("compile -t dg2 --disable promote-variables sparse.comp", "bytes of local arrays");
+    assert!(folder.output("explain -t dg2 sparse.comp").contains("Bound"));
+}
